@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
@@ -15,6 +15,7 @@ use serde::Deserialize;
 use super::file_tool::{FileCall, spec};
 use super::place::{MAX_FILE_BYTES, Place, name_in, workspace_of};
 use super::walk::{matcher, walk};
+use crate::sync::lock;
 use crate::workspace::text::{self, Format};
 use crate::{Plan, ToolContext, ToolError, ToolErrorKind, ToolOutput, ToolSpec};
 
@@ -62,7 +63,6 @@ impl FileCall for SearchFiles {
             let (regex, found) = (regex.clone(), &found);
             let (mut searcher, mut buffer) = (searcher().build(), Vec::new());
             Box::new(move |entry| {
-                let lock = || found.lock().unwrap_or_else(PoisonError::into_inner);
                 let searched = entry.map_err(io::Error::other).and_then(|entry| {
                     let name = entry.path().strip_prefix(root).unwrap_or(entry.path());
                     if entry.file_type().is_some_and(|kind| kind.is_file())
@@ -70,18 +70,18 @@ impl FileCall for SearchFiles {
                     {
                         let hits = search(entry.path(), &regex, &mut searcher, &mut buffer)?;
                         if hits.total > 0 {
-                            lock().add(&name_in(root, entry.path()), hits);
+                            lock(found).add(&name_in(root, entry.path()), hits);
                         }
                     }
                     Ok(())
                 });
                 if searched.is_err() {
-                    lock().unreadable += 1;
+                    lock(found).unreadable += 1;
                 }
                 if ctx.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
             })
         });
-        text += &found.into_inner().unwrap_or_else(PoisonError::into_inner).report();
+        text += &lock(&found).report();
         Ok(text.into())
     }
 }

@@ -5,12 +5,13 @@ mod envelope;
 mod reader;
 mod transcript;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
 use self::reader::Reader;
 use self::transcript::Transcript;
+use crate::sync::lock;
 use crate::{
     Event, ModelContext, ModelError, ModelInfo, ModelProvider, ModelReply, ModelRequest, Part, Role,
 };
@@ -84,7 +85,7 @@ impl ModelProvider for Prompted {
         let filter = {
             let (reader, ctx) = (reader.clone(), ctx.clone());
             move |event| {
-                let mut reader = reader.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut reader = lock(&reader);
                 match event {
                     Event::Text { text } => ctx.text(&reader.push(&text)),
                     Event::Discard { .. } => {
@@ -105,7 +106,7 @@ impl ModelProvider for Prompted {
             }
             _ => true,
         });
-        let reader = reader.lock().unwrap_or_else(PoisonError::into_inner);
+        let reader = lock(&reader);
         let (text, calls) = reader.read_whole(&written, reply.cut_short);
         ctx.text(text.strip_prefix(reader.shown()).unwrap_or_default());
         if !text.trim().is_empty() {

@@ -13,7 +13,7 @@ mod turn;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use self::objects::Hash;
@@ -79,7 +79,7 @@ impl Snapshots {
         if let Some(folder) = &self.folder {
             return Ok(folder.join("v1").join(name));
         }
-        let mut temporary = self.temporary.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut temporary = crate::sync::lock(&self.temporary);
         let folder =
             temporary.take().map_or_else(|| tempfile::TempDir::with_prefix("workbench-"), Ok)?;
         Ok(temporary.insert(folder).path().join(name))

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
@@ -164,10 +164,7 @@ impl Turn {
         work: impl FnOnce(&mut Held) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
         let held = self.held.clone();
-        tokio::task::spawn_blocking(move || {
-            work(&mut held.lock().unwrap_or_else(PoisonError::into_inner))
-        })
-        .await?
+        tokio::task::spawn_blocking(move || work(&mut crate::sync::lock(&held))).await?
     }
 }
 
