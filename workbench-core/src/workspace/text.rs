@@ -13,18 +13,26 @@ const SAMPLE: usize = 16 * 1024;
 pub struct Format {
     encoding: &'static Encoding,
     bom: bool,
+    /// Its lines end in CR alone, as old Mac programs save them.
+    cr_only: bool,
 }
 
 impl Default for Format {
     fn default() -> Self {
-        Self { encoding: UTF_8, bom: false }
+        Self { encoding: UTF_8, bom: false, cr_only: false }
     }
 }
 
-/// The text in a file, with its line endings as they are. None if the file is binary.
+/// The text in a file, or None if the file is binary. LF and CRLF stay as they are; in a file that
+/// has neither, CR becomes LF.
 pub fn decode(bytes: &[u8]) -> Option<(Cow<'_, str>, Format)> {
     let format = (!is_binary(bytes)).then(|| Format::of(bytes, true))?;
-    Some((format.encoding.decode_with_bom_removal(bytes).0, format))
+    let text = format.encoding.decode_with_bom_removal(bytes).0;
+    let cr_only = !text.contains('\n') && text.contains('\r');
+    Some((
+        if cr_only { text.replace('\r', "\n").into() } else { text },
+        Format { cr_only, ..format },
+    ))
 }
 
 /// The text of a file that is never written back, with LF for every kind of line ending.
@@ -51,7 +59,7 @@ impl Format {
     /// The format of a file that is `bytes`, or that begins with them if they are not `complete`.
     pub(crate) fn of(bytes: &[u8], complete: bool) -> Self {
         if let Some((encoding, _)) = Encoding::for_bom(bytes) {
-            return Self { encoding, bom: true };
+            return Self { encoding, bom: true, ..Self::default() };
         }
         // The detector says the same of valid UTF-8, a hundred times slower.
         if Encoding::utf8_valid_up_to(bytes) == bytes.len() {
@@ -63,7 +71,7 @@ impl Format {
         }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(&bytes[..end], complete && end == bytes.len());
-        Self { encoding: detector.guess(Some(b"cn"), Utf8Detection::Allow), bom: false }
+        Self { encoding: detector.guess(Some(b"cn"), Utf8Detection::Allow), ..Self::default() }
     }
 
     /// The encoding's name, such as `GBK`.
@@ -73,6 +81,10 @@ impl Format {
 
     /// `text` in this format. None if the encoding lacks one of its characters.
     pub(crate) fn encode(self, text: &str) -> Option<Vec<u8>> {
+        if self.cr_only {
+            let text = text.replace("\r\n", "\n").replace('\n', "\r");
+            return Self { cr_only: false, ..self }.encode(&text);
+        }
         let text = if self.bom { Cow::Owned(format!("\u{FEFF}{text}")) } else { text.into() };
         if self.encoding == UTF_16LE || self.encoding == UTF_16BE {
             // encoding_rs only reads UTF-16.
@@ -119,7 +131,7 @@ mod tests {
         let formats =
             [(UTF_8, false), (UTF_8, true), (GBK, false), (UTF_16LE, true), (UTF_16BE, true)];
         for (encoding, bom) in formats {
-            let format = Format { encoding, bom };
+            let format = Format { encoding, bom, cr_only: false };
             assert_eq!(decode(&format.encode(text).unwrap()), Some((text.into(), format)));
         }
     }

@@ -8,10 +8,10 @@ use crate::{Effect, Permission, json};
 const REPORT: &str = "季度报告\r\n收入增长，成本下降。\r\n完毕\r\n";
 
 /// The same text as editors on several systems save it.
-fn saved_forms(text: &str) -> [Vec<u8>; 4] {
+fn saved_forms(text: &str) -> [Vec<u8>; 5] {
     let marked = format!("\u{FEFF}{text}");
     let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    [text.into(), marked.into(), GBK.encode(text).0.into(), utf16]
+    [text.into(), marked.into(), GBK.encode(text).0.into(), utf16, text.replace('\n', "").into()]
 }
 
 #[tokio::test]
