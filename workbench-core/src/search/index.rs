@@ -10,7 +10,7 @@ use super::vectors::Vector;
 use super::words::{Term, terms};
 
 /// Changes with the layout, and with how text is cut into terms.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 /// Documents to search, each under a key. It keeps their terms, and not their text.
 #[derive(Default, Clone)]

@@ -20,6 +20,7 @@ fn words_match_in_any_form_width_or_language() {
         ("pdf", "Merging PDF files"),
         ("git", "createIssue"),
         ("cat", "家里养了猫"),
+        ("cv", "re\u{301}sume\u{301} \u{2F2F}\u{2F08}"),
     ]);
     for (query, key) in [
         ("绿茶", "tea"),
@@ -28,6 +29,8 @@ fn words_match_in_any_form_width_or_language() {
         ("ＰＤＦ", "pdf"),
         ("合并", "pdf"),
         ("issues", "git"),
+        ("résumé", "cv"),
+        ("工人", "cv"),
     ] {
         assert_eq!(keys(&index, &Query::new(query, 5)), [key], "{query}");
     }

@@ -1,8 +1,10 @@
 //! Cuts text into terms: stemmed words, and for scripts without spaces, characters and their pairs.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use icu_normalizer::ComposingNormalizerBorrowed;
 use rust_stemmers::{Algorithm, Stemmer};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -27,8 +29,8 @@ pub(super) enum Kind {
 /// Calls `found` with each term of `text`.
 pub(super) fn terms(text: &str, mut found: impl FnMut(Term, Kind)) {
     let stemmer = Stemmer::create(Algorithm::English);
-    let text: String = text.chars().map(narrow).collect();
-    let mut rest = text.as_str();
+    let text = normal(text);
+    let mut rest = &*text;
     while let Some(start) = rest.find(char::is_alphanumeric) {
         rest = &rest[start..];
         let unspaced = rest.starts_with(is_unspaced);
@@ -91,17 +93,15 @@ fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{323AF}')
 }
 
-/// The ASCII twin of a full-width character.
-fn narrow(c: char) -> char {
-    match c {
-        '\u{FF01}'..='\u{FF5E}' => char::from_u32(c as u32 - 0xFEE0).unwrap_or(c),
-        _ => c,
-    }
+/// One spelling for what looks the same: full-width letters, accents that stand apart, and the
+/// radicals that PDFs put in place of Chinese characters.
+fn normal(text: &str) -> Cow<'_, str> {
+    ComposingNormalizerBorrowed::new_nfkc().normalize(text)
 }
 
-/// `text` without differences of letter case, width and spacing.
+/// `text` without differences of letter case, spacing and the coding of characters.
 pub(crate) fn fold(text: &str) -> String {
-    let text: String = text.chars().map(narrow).flat_map(char::to_lowercase).collect();
+    let text: String = normal(text).chars().flat_map(char::to_lowercase).collect();
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
