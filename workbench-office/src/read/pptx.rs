@@ -91,7 +91,10 @@ fn content(package: &Package, relations: &[Relation], shape: Node) -> Result<Str
         let label = match counts[depth] {
             0 if has("buChar") || role == Some("body") && !has("buNone") => "- ".to_owned(),
             0 => String::new(),
-            count => format!("{count}. "),
+            count => {
+                let first = style.and_then(|it| it.child("buAutoNum")?.number("startAt"));
+                format!("{}. ", first.unwrap_or(1).saturating_add(count - 1))
+            }
         };
         let urls = paragraph
             .below("hlinkClick")

@@ -13,7 +13,7 @@ const MAX_TEXT: usize = 32_767;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Input {
     pub value: Json,
-    /// Stays text even if it spells a date.
+    /// Stays text even if it spells a date or a number.
     pub text: Option<String>,
     pub formula: Option<String>,
     pub format: Option<String>,
@@ -40,6 +40,7 @@ impl Input {
             }
             (_, Json::Number(number)) => Value::Number(number.as_f64().unwrap_or_default()),
             (_, Json::String(text)) if text.is_empty() => Value::Empty,
+            (_, Json::String(text)) if let Some(number) = amount(text) => Value::Number(number),
             (_, Json::String(text)) => {
                 let days = from_iso(text).and_then(|it| epoch.days(it));
                 days.map_or_else(|| Value::Text(text.clone()), |days| Value::Date(days, epoch))
@@ -58,6 +59,12 @@ impl Input {
         }
     }
 
+    /// The format that keeps the last zero of `"12.50"`.
+    pub fn typed_format(&self) -> Option<&'static str> {
+        let text = self.value.as_str().filter(|it| it.ends_with('0') && amount(it).is_some())?;
+        "0.000000".get(..2 + text.split_once('.')?.1.len())
+    }
+
     /// What to tell a caller who may have meant a formula.
     pub fn reminder(&self, label: &str) -> Option<String> {
         let text =
@@ -66,6 +73,17 @@ impl Input {
             "{label} is the text {text:?}. A formula is given as {{\"formula\": \"=…\"}}."
         ))
     }
+}
+
+/// A plain number that is given as a string, which sums would pass over. Digits with a leading zero
+/// or as many as a phone number's are none.
+fn amount(text: &str) -> Option<f64> {
+    let unsigned = text.strip_prefix('-').unwrap_or(text);
+    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, "0"));
+    let is_digits =
+        |it: &str, most| it.bytes().all(|it| it.is_ascii_digit()) && (1..=most).contains(&it.len());
+    let is_plain = is_digits(whole, 9) && is_digits(fraction, 6);
+    (is_plain && (whole == "0" || !whole.starts_with('0'))).then(|| text.parse().ok())?
 }
 
 /// The number format that shows a date as one.

@@ -7,6 +7,8 @@ use super::picture::Picture;
 use crate::{Error, Result};
 
 const MAX_MARKDOWN: usize = 8 << 20;
+/// A noncharacter, which stands for a `*` that the parser must not see.
+const STAR: &str = "\u{FDD0}";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Span {
@@ -98,14 +100,16 @@ pub(super) fn parse(markdown: &str, pictures: Pictures) -> Result<Vec<Block>> {
     // The parser takes a byte order mark for text, and a bare CR for no line's end in code.
     let markdown =
         &markdown.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
+    let markdown = &with_stars_hidden(markdown);
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
-    let (mut events, mut builder) = (Parser::new_ext(markdown, options), Builder::default());
-    while let Some(event) = events.next() {
+    let mut events = Parser::new_ext(markdown, options).into_offset_iter();
+    let (mut builder, mut cells_end) = (Builder::default(), 0);
+    while let Some((event, source)) = events.next() {
         let mut text_until = |end: TagEnd| -> String {
-            let inside = events.by_ref().take_while(|it| *it != Event::End(end));
+            let inside = events.by_ref().map(|it| it.0).take_while(|it| *it != Event::End(end));
             inside
                 .filter_map(|it| {
-                    if let Event::Text(text) = it { Some(text.into_string()) } else { None }
+                    if let Event::Text(text) = it { Some(text.replace(STAR, "*")) } else { None }
                 })
                 .collect()
         };
@@ -126,16 +130,46 @@ pub(super) fn parse(markdown: &str, pictures: Pictures) -> Result<Vec<Block>> {
             }
             Event::Start(Tag::Image { dest_url, .. }) => {
                 builder.add(Block::Picture(Picture::load(
-                    &dest_url,
+                    &dest_url.replace(STAR, "*"),
                     text_until(TagEnd::Image),
                     pictures,
                 )?));
+            }
+            Event::End(TagEnd::TableCell) => {
+                cells_end = source.end;
+                builder.event(event);
+            }
+            // The parser drops such cells.
+            Event::End(TagEnd::TableRow)
+                if markdown
+                    .get(cells_end..source.end)
+                    .is_some_and(|rest| rest.contains(char::is_alphanumeric)) =>
+            {
+                return Err(Error::invalid(format!(
+                    "a row has more cells than its table's header: {}\nWrite a | in a cell as \\|.",
+                    markdown[source].trim().replace(STAR, "*")
+                )));
             }
             other => builder.event(other),
         }
     }
     builder.flush();
     Ok(builder.blocks)
+}
+
+/// Hides the stars of `60*40*30`, `长*宽` and `138****8000`, which CommonMark takes for emphasis.
+fn with_stars_hidden(markdown: &str) -> String {
+    let (mut result, mut rest) = (String::with_capacity(markdown.len()), markdown);
+    while let Some(start) = rest.find('*') {
+        result += &rest[..start];
+        let after = rest[start..].trim_start_matches('*');
+        let count = rest.len() - start - after.len();
+        let joins = |c: char| if count == 1 { c.is_alphanumeric() } else { c.is_ascii_digit() };
+        let is_text = result.ends_with(joins) && after.starts_with(joins);
+        result += &if is_text { STAR } else { "*" }.repeat(count);
+        rest = after;
+    }
+    result + rest
 }
 
 impl Builder {
@@ -162,7 +196,7 @@ impl Builder {
             Event::Start(Tag::Link { dest_url, .. }) => {
                 let is_safe =
                     ["https://", "http://", "mailto:"].iter().any(|it| dest_url.starts_with(it));
-                self.style.link = is_safe.then(|| dest_url.into_string());
+                self.style.link = is_safe.then(|| dest_url.replace(STAR, "*"));
             }
             Event::End(TagEnd::Link) => self.style.link = None,
             Event::End(TagEnd::TableCell) => {
@@ -243,7 +277,7 @@ impl Builder {
             };
             pieces.into_iter().enumerate().map(piece).collect()
         });
-        spans.collect()
+        spans.map(|span| Span { text: span.text.replace(STAR, "*"), ..span }).collect()
     }
 
     fn flush(&mut self) {

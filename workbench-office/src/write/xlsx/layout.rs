@@ -65,6 +65,7 @@ impl Layout {
             let own = looks.get(&at).and_then(|it| it.format.as_deref());
             own.or(covering.min_by_key(|it| it.0.size()).map(|it| it.1))
                 .or(date_format(value))
+                .or_else(|| looks.get(&at)?.typed_format())
                 .unwrap_or("")
         };
         let count = sheet.cells.iter().map(|it| it.at.column).max().unwrap_or(1);

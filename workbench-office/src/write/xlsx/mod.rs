@@ -159,7 +159,7 @@ fn draft(
                 });
                 grid.reset(at, stored);
             }
-            if input.bold || input.format.is_some() {
+            if input.bold || input.format.is_some() || input.typed_format().is_some() {
                 looks.insert(at, input);
             }
         }
