@@ -22,7 +22,7 @@ pub enum DocCommand {
         /// The query; without one, the tables are described
         #[arg(long, default_value = "", hide_default_value = true)]
         sql: String,
-        /// How to read a column: text, number, decimal_comma, dmy or mdy
+        /// How to read a column: text, number, decimal_comma, dmy, mdy or ymd
         #[arg(long, value_name = "COLUMN=TYPE", value_parser = pair)]
         types: Vec<(String, String)>,
         /// The row that names the columns, or 0 for none

@@ -34,6 +34,12 @@ impl Kind {
         })
     }
 
+    /// Whether a file of this name is read as CSV if it holds text. Many systems export that as xls.
+    pub fn may_be_csv(name: &str) -> bool {
+        matches!(Self::of_name(name), Some(Self::Csv | Self::Xls))
+            || name.to_ascii_lowercase().ends_with(".txt")
+    }
+
     /// The format that a file really has, since exports are often misnamed.
     pub(crate) fn of(name: &str, bytes: &[u8]) -> Result<Self> {
         let unsupported = |message: &str| Err(Error::Unsupported(message.to_owned()));
@@ -70,6 +76,7 @@ impl Kind {
             Some(_) if bytes.trim_ascii_start().starts_with(b"<") => unsupported(
                 "the file is HTML or XML under another name. Open it in Office and save it again.",
             ),
+            _ if Self::may_be_csv(name) && !bytes.contains(&0) => Ok(Self::Csv),
             Some(_) => Err(Error::damaged("its content is not of the format in its name")),
             None => unsupported("the file is not an xlsx, xls, csv, docx, pptx or PDF."),
         }

@@ -25,3 +25,14 @@ fn an_edit_of_a_workbook_waits_for_approval_and_can_be_undone() {
     assert_eq!(desk.wb(&["undo", "c"]).code, Some(0));
     assert_eq!(std::fs::read(desk.file("a.xlsx")).unwrap(), before);
 }
+
+#[test]
+fn separated_values_are_queried_under_the_names_that_exports_give_them() {
+    let desk = Desk::new([]);
+    for name in ["t.xls", "t.txt"] {
+        // 数量 in GBK.
+        std::fs::write(desk.file(name), b"k\t\xca\xfd\xc1\xbf\na\t2\nb\t3\n").unwrap();
+        let sum = desk.wb(&["doc", "query", name, "--sql", "SELECT SUM(数量) FROM t"]);
+        assert!(sum.out.contains("| 5 |"), "{}", sum.err);
+    }
+}

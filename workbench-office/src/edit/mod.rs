@@ -1,6 +1,7 @@
 //! Changes to a file that leave every part that they do not touch byte for byte as it was.
 
 mod formats;
+mod new_rows;
 mod rows;
 mod text;
 mod workbook;

@@ -13,6 +13,8 @@ use crate::{Error, Result};
 pub(super) enum Shift {
     /// The first new row, and how many there are.
     Insert(u32, u32),
+    /// The same, right under a header.
+    InsertFirst(u32, u32),
     /// The first row that goes, and how many do.
     Delete(u32, u32),
 }
@@ -23,13 +25,15 @@ impl Shift {
         self.span(row, row, false).map(|it| it.0)
     }
 
-    /// Where a run of rows ends up. If it `grows`, it takes in rows that are added right below it.
+    /// Where a run of rows ends up. If it `grows`, it takes in rows that are added right below it,
+    /// or between it and its header.
     fn span(self, top: u32, bottom: u32, grows: bool) -> Option<(u32, u32)> {
         match self {
-            Self::Insert(at, count) => {
+            Self::Insert(at, count) | Self::InsertFirst(at, count) => {
                 let moved =
                     |row: u32, at: u32| if row >= at { (row + count).min(LAST_ROW) } else { row };
-                Some((moved(top, at), moved(bottom, at - u32::from(grows))))
+                let grows_up = grows && matches!(self, Self::InsertFirst(..));
+                Some((moved(top, at + u32::from(grows_up)), moved(bottom, at - u32::from(grows))))
             }
             Self::Delete(at, count) => {
                 let top = if top >= at { top.saturating_sub(count).max(at) } else { top };
@@ -149,8 +153,9 @@ impl Mover<'_> {
         }
         let (mut grid, mut is_changed) = (Grid::parse(&text)?, is_own);
         for (number, row) in &mut grid.rows {
-            // A total below the new rows takes them in. A running sum above them must not.
-            let grows = !is_own || self.shift.row(*number) != Some(*number);
+            // A total takes the new rows in. A running sum above them must not.
+            let is_above_list = matches!(self.shift, Shift::InsertFirst(..));
+            let grows = !is_own || is_above_list || self.shift.row(*number) != Some(*number);
             for slot in row.cells.values_mut() {
                 let new = slot.formula.as_ref().map(|it| self.formula(it, is_own, grows));
                 is_changed |= new != slot.formula;
@@ -168,7 +173,7 @@ impl Mover<'_> {
                 .into_iter()
                 .filter_map(|(number, row)| Some((self.shift.row(number)?, row)))
                 .collect();
-            if matches!(self.shift, Shift::Insert(..)) && grid.rows.len() < count {
+            if !matches!(self.shift, Shift::Delete(..)) && grid.rows.len() < count {
                 return Err(Error::TooLarge(format!("{LAST_ROW} rows")));
             }
         }
@@ -199,7 +204,8 @@ impl Mover<'_> {
         // Drawings count rows from 0.
         let anchor = |old: &str| {
             let row = old.trim().parse::<u32>().ok()? + 1;
-            let (Shift::Insert(at, _) | Shift::Delete(at, _)) = self.shift;
+            let (Shift::Insert(at, _) | Shift::InsertFirst(at, _) | Shift::Delete(at, _)) =
+                self.shift;
             Some((self.shift.row(row).unwrap_or(at) - 1).to_string())
         };
         let new = match node.name() {
@@ -254,37 +260,6 @@ impl Mover<'_> {
                 });
                 patches.push((emptied.unwrap_or(node).range(), String::new()));
             }
-        }
-    }
-}
-
-/// Gives new rows the formats of the row above them, and those of its formulas that work along it.
-pub(super) fn continue_from_above(grid: &mut Grid, at: u32, count: u32, is_header: bool) {
-    let model = if is_header { at + count } else { at - 1 };
-    let Some(source) = grid.rows.get(&model).cloned() else { return };
-    for row in at..at + count {
-        if !source.attributes.contains("hidden") {
-            grid.rows.entry(row).or_default().attributes.clone_from(&source.attributes);
-        }
-        for (&column, slot) in &source.cells {
-            let (from, to) = (At { row: model, column }, At { row, column });
-            let reads_own_row = |formula: &&String| {
-                let mut found = formula.contains("[#This Row]");
-                with_references(formula, |sheet, it| {
-                    found |= sheet.is_empty()
-                        && it.area().last.row == model
-                        && it.last.unwrap_or(it.first).row.is_some_and(|it| !it.fixed);
-                    Some(it)
-                });
-                found && slot.array.is_none()
-            };
-            let new = grid.slot(to);
-            new.style = slot.style;
-            new.formula = slot
-                .formula
-                .as_ref()
-                .filter(reads_own_row)
-                .map(|it| crate::sheet::formula::copied(it, from, to));
         }
     }
 }

@@ -8,6 +8,7 @@ use serde_json::{Map, Value as Json};
 
 use super::formats::with_format;
 use super::in_edit;
+use super::new_rows::NewRows;
 use super::rows::{self, Mover, Shift};
 use crate::package::Package;
 use crate::sheet::address::{At, LAST_COLUMN, LAST_ROW};
@@ -153,8 +154,9 @@ impl Editor<'_> {
         let input = Input::of(json)?;
         let value = input.value(self.epoch)?;
         let mut style = self.grid(sheet)?.slot(at).style;
-        let code = match (&input.format, date_format(&value)) {
-            (Some(code), _) => Some(code.as_str()),
+        let typed = input.typed_format().filter(|_| style == 0);
+        let code = match (input.format.as_deref().or(typed), date_format(&value)) {
+            (Some(code), _) => Some(code),
             (None, Some(code))
                 if !date_styles(&self.package, &self.structure.part)?.contains(&style) =>
             {
@@ -183,11 +185,11 @@ impl Editor<'_> {
     }
 
     fn insert(&mut self, sheet: usize, at: u32, rows: &[Vec<Json>]) -> Result<()> {
-        self.shift(sheet, Shift::Insert(at, rows.len() as u32))?;
-        let grid = self.grid(sheet)?;
-        // Right under the header, the row below is the better model.
-        let is_header = at <= 2 || grid.head.contains(&format!("ySplit=\"{}\"", at - 1));
-        rows::continue_from_above(grid, at, rows.len() as u32, is_header);
+        let count = rows.len() as u32;
+        let new = NewRows::before(self.grid(sheet)?, at, count);
+        let shift = if new.under_header { Shift::InsertFirst } else { Shift::Insert };
+        self.shift(sheet, shift(at, count))?;
+        new.fill(self.grid(sheet)?);
         for (row, cells) in (at..).zip(rows) {
             for (column, json) in (1..).zip(cells).filter(|it| !it.1.is_null()) {
                 self.set((sheet, At { row, column }), json)?;

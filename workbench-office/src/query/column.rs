@@ -6,12 +6,14 @@ use std::collections::HashSet;
 use rusqlite::types::Value as Sql;
 use unicode_normalization::UnicodeNormalization;
 
+use super::date::{Days, Order};
 use super::number::{self, Number};
 use super::{ReadAs, date};
 use crate::sheet::value::{Epoch, Value};
 
 const MISSING: [&str; 13] =
     ["n/a", "na", "#n/a", "nan", "null", "none", "nil", "-", "--", "—", "–", "/", "无"];
+const ORDERS: &str = "\"dmy\", \"mdy\" or \"ymd\"";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -21,11 +23,6 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    /// Numbers are all real, so that 7 / 2 is not 3. Text ignores case, as in a spreadsheet.
-    pub fn sql(self) -> &'static str {
-        if self == Self::Number { "REAL" } else { "TEXT COLLATE NOCASE" }
-    }
-
     pub fn label(self) -> &'static str {
         match self {
             Self::Text => "text",
@@ -44,13 +41,24 @@ pub(super) struct Column {
     pub doubt: Option<String>,
 }
 
+/// Whether a column's name says that its numbers are names and not amounts.
+pub(super) fn is_label(name: &str) -> bool {
+    is_named(name, &["id", "code", "no", "zip", "phone", "sku"], &["号", "码", "电话"])
+}
+
+fn is_named(name: &str, whole: &[&str], ends: &[&str]) -> bool {
+    let lower = name.to_lowercase();
+    let mut words = lower.split(|c: char| !c.is_alphanumeric());
+    words.any(|word| whole.contains(&word) || ends.iter().any(|it| word.ends_with(it)))
+}
+
 /// A cell with all that it may mean.
 pub(super) struct Reading<'a> {
     row: u32,
     value: &'a Value,
     text: Cow<'a, str>,
     pub number: Option<Number>,
-    date: Option<[Option<String>; 2]>,
+    date: Option<Days>,
 }
 
 /// What the rest of the table suggests that 1.234 means.
@@ -80,9 +88,10 @@ impl<'a> Reading<'a> {
         let mut reading = Self { row, value, text: "".into(), number: None, date: None };
         match value {
             Value::Text(text) => {
-                // Exports write ="007" to keep the zeros from Excel.
+                // Exports write ="007" or `007 to keep the zeros from Excel.
                 let inside = text.strip_prefix("=\"").and_then(|it| it.strip_suffix('"'));
-                reading.text = cleaned(inside.unwrap_or(text));
+                let ticked = || text.strip_prefix('`').filter(|it| !it.contains('`'));
+                reading.text = cleaned(inside.or_else(ticked).unwrap_or(text));
                 reading.number = number::parse(&reading.text);
                 reading.date =
                     reading.number.is_none().then(|| date::parse(&reading.text)).flatten();
@@ -91,6 +100,10 @@ impl<'a> Reading<'a> {
                 reading.number =
                     Some(Number { with_point: Some(*it), with_comma: Some(*it), unit: "" });
             }
+            Value::Duration(days) => {
+                let hours = Some(days * 24.0);
+                reading.number = Some(Number { with_point: hours, with_comma: hours, unit: "h" });
+            }
             Value::Date(days, _) if *days >= 1.0 => reading.set_date(value.to_string()),
             other => reading.text = other.to_string().into(),
         }
@@ -98,7 +111,7 @@ impl<'a> Reading<'a> {
     }
 
     fn set_date(&mut self, date: String) {
-        self.date = Some([Some(date.clone()), Some(date)]);
+        self.date = Some([(); 3].map(|()| Some(date.clone())));
     }
 
     pub fn is_date(&self) -> bool {
@@ -119,6 +132,11 @@ impl<'a> Reading<'a> {
 
     fn is_missing(&self) -> bool {
         self.is_blank() || MISSING.iter().any(|it| it.eq_ignore_ascii_case(&self.text))
+    }
+
+    /// Whether it marks a missing value in a way that no column is named. `NA` may be America.
+    pub fn stands_for_no_value(&self) -> bool {
+        self.is_missing() && !self.text.chars().all(|c| c.is_ascii_alphabetic())
     }
 
     fn named(&self) -> String {
@@ -146,26 +164,22 @@ impl Column {
         given: Option<ReadAs>,
         decimal: Decimal,
     ) -> Self {
-        let lower = name.to_lowercase();
-        let words: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).collect();
-        let is_named = |whole: &[&str], ends: &[&str]| {
-            words
-                .iter()
-                .any(|word| whole.contains(word) || ends.iter().any(|it| word.ends_with(it)))
-        };
-        if is_named(&["date"], &["日期"]) || matches!(given, Some(ReadAs::Dmy | ReadAs::Mdy)) {
+        let order = given.and_then(ReadAs::order);
+        if is_named(&name, &["date"], &["日期"]) || order.is_some() {
             cells.iter_mut().for_each(Reading::recover_date);
         }
         let count = |test: fn(&Reading) -> bool| cells.iter().filter(|it| test(it)).count();
         let filled = count(|it| !it.is_missing() && !matches!(it.value, Value::Error(_)));
         let (dates, numbers) = (count(|it| it.is_date()), count(|it| it.number.is_some()));
-        let is_label =
-            is_named(&["id", "code", "no", "zip", "phone", "sku"], &["号", "码", "电话"]);
-        let has_codes = count(|it| it.number.is_some() && number::is_code(&it.text)) > 0;
+        let is_label = is_label(&name);
+        let has_codes = count(|it| it.number.is_some() && number::is_code(&it.text)) > 0
+            || is_label && count(|it| it.text.contains(['e', 'E'])) > 0
+            || count(|it| it.text.ends_with(".10")) > 0
+                && count(|it| date::is_month(&it.text)) == numbers;
         let kind = match given {
             Some(ReadAs::Text) => Kind::Text,
             Some(ReadAs::Number | ReadAs::DecimalComma) => Kind::Number,
-            Some(ReadAs::Dmy | ReadAs::Mdy) => Kind::Date,
+            Some(ReadAs::Dmy | ReadAs::Mdy | ReadAs::Ymd) => Kind::Date,
             None if dates > 0 && dates * 2 >= filled => Kind::Date,
             None if has_codes || is_label && numbers < filled => Kind::Text,
             None if numbers * 2 >= filled && count(|it| !it.is_missing()) > 0 => Kind::Number,
@@ -174,7 +188,7 @@ impl Column {
         let mut column = Self { name, kind, values: Vec::new(), notes: Vec::new(), doubt: None };
         let values = match kind {
             Kind::Number => column.numbers(&cells, given, decimal),
-            Kind::Date => column.dates(&cells, given),
+            Kind::Date => column.dates(&cells, order),
             Kind::Text if given.is_none() => {
                 let texts = column.texts(&cells);
                 Ok(column.without_stray_stops(texts))
@@ -192,7 +206,7 @@ impl Column {
         let lost: Vec<_> = lost.map(|it| it.0).collect();
         if let Some(odd) = lost.iter().find(|it| !it.is_missing() && given.is_none()) {
             let (what, types) = match kind {
-                Kind::Date => ("date", "\"dmy\" or \"mdy\""),
+                Kind::Date => ("date", ORDERS),
                 _ => ("number", "\"number\" or \"decimal_comma\""),
             };
             let fix = column.fix(&format!("{types} to make such cells NULL, or to \"text\""));
@@ -204,6 +218,28 @@ impl Column {
             column.notes.push(format!("text, as only {numbers} of {filled} values are numbers"));
         }
         column
+    }
+
+    /// Text ignores case, as in a spreadsheet. Where a statement `divides`, amounts are real, so that
+    /// 7 / 2 is not 3. Elsewhere they are not, so that 7 as text is not `7.0`.
+    pub fn sql_type(&self, divides: bool) -> &'static str {
+        match self.kind {
+            Kind::Number if divides && !is_label(&self.name) => "REAL",
+            Kind::Number => "NUMERIC",
+            Kind::Text | Kind::Date => "TEXT COLLATE NOCASE",
+        }
+    }
+
+    /// Why arithmetic on it would give a wrong number.
+    pub fn unfit_for_arithmetic(&self) -> Option<String> {
+        let Sql::Text(example) = self.values.iter().find(|it| **it != Sql::Null)? else {
+            return None;
+        };
+        let advice = match self.kind {
+            Kind::Date => "Calculate with julianday() or unixepoch() of it.".to_owned(),
+            _ => self.fix("\"number\", or make a number of it with replace() or unixepoch()"),
+        };
+        Some(format!("it holds text such as {example:?}, and not numbers. {advice}"))
     }
 
     fn fix(&self, choices: &str) -> String {
@@ -244,36 +280,41 @@ impl Column {
         values
     }
 
-    fn dates(&self, cells: &[Reading], given: Option<ReadAs>) -> Result<Vec<Sql>, String> {
-        let find = |test: fn(&[Option<String>; 2]) -> bool| {
-            cells.iter().find(|it| it.date.as_ref().is_some_and(test))
-        };
-        let fix = self.fix("\"dmy\" or \"mdy\"");
-        let month_first = match (given, find(|it| it[1].is_none()), find(|it| it[0].is_none())) {
-            (Some(given), ..) => given == ReadAs::Mdy,
-            (_, Some(day), Some(month)) => {
-                return Err(format!(
-                    "{} has the day first, but {} the month. {fix}",
-                    day.named(),
-                    month.named()
-                ));
+    fn dates(&self, cells: &[Reading], given: Option<Order>) -> Result<Vec<Sql>, String> {
+        let order = given.map_or_else(|| self.order_of(cells), Ok)?;
+        let day = |it: &Reading| it.date.as_ref().and_then(|it| it[order as usize].clone()).into();
+        Ok(cells.iter().map(day).collect())
+    }
+
+    fn order_of(&self, cells: &[Reading]) -> Result<Order, String> {
+        let find =
+            |test: fn(&Days) -> bool| cells.iter().find(|it| it.date.as_ref().is_some_and(test));
+        let doubt = |problem: String| Err(format!("{problem}. {}", self.fix(ORDERS)));
+        if find(|[.., ymd]| ymd.is_none()).is_none() {
+            if find(|[dmy, mdy, _]| dmy.is_none() && mdy.is_none()).is_some() {
+                return Ok(Order::Ymd);
             }
-            (_, Some(_), None) => false,
-            (_, None, Some(_)) => true,
-            (_, None, None) => match find(|it| it[0] != it[1]) {
-                Some(it) => {
-                    return Err(format!(
-                        "{} may have the day or the month first. {fix}",
-                        it.named()
-                    ));
-                }
-                None => false,
-            },
-        };
-        Ok(cells
-            .iter()
-            .map(|it| it.date.as_ref().and_then(|it| it[usize::from(month_first)].clone()).into())
-            .collect())
+            // Nearly any 31/01/24 could have the year first. It is likely if that gives fewer years.
+            let years = |order: Order| {
+                let days = cells.iter().filter_map(|it| it.date.as_ref()?[order as usize].as_ref());
+                days.map(|it| &it[..4]).collect::<HashSet<_>>().len()
+            };
+            if let Some(it) = find(|[dmy, _, ymd]| dmy != ymd)
+                && years(Order::Ymd) < years(Order::Dmy)
+            {
+                return doubt(format!("{} may have the year first", it.named()));
+            }
+        }
+        match (find(|[_, mdy, _]| mdy.is_none()), find(|[dmy, ..]| dmy.is_none())) {
+            (Some(day), Some(month)) => {
+                doubt(format!("{} has the day first, but {} the month", day.named(), month.named()))
+            }
+            (Some(_), None) => Ok(Order::Dmy),
+            (None, Some(_)) => Ok(Order::Mdy),
+            (None, None) => find(|[dmy, mdy, _]| dmy != mdy).map_or(Ok(Order::Dmy), |it| {
+                doubt(format!("{} may have the day or the month first", it.named()))
+            }),
+        }
     }
 
     fn numbers(

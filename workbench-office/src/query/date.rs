@@ -19,13 +19,34 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
-/// What a text means, in ISO form, with the day first and with the month first.
-/// At least one applies.
-pub(super) fn parse(text: &str) -> Option<[Option<String>; 2]> {
+/// The order of day, month and year.
+#[derive(Clone, Copy)]
+pub(super) enum Order {
+    Dmy,
+    Mdy,
+    Ymd,
+}
+
+/// What a text means in each [`Order`], in ISO form. At least one applies.
+pub(super) type Days = [Option<String>; 3];
+
+/// Whether a text is like `2024.10`, which as a number would be the same as `2024.1`.
+pub(super) fn is_month(text: &str) -> bool {
+    text.split_once('.').is_some_and(|(year, month)| {
+        matches!((year.parse(), month.parse()), (Ok(1950..2100), Ok(1..=12)))
+    })
+}
+
+pub(super) fn parse(text: &str) -> Option<Days> {
     if !(6..=40).contains(&text.len()) || !text.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    let text = text.to_lowercase();
+    let mut text = text.to_lowercase();
+    for (chinese, english) in [("上午", "am"), ("下午", "pm")] {
+        if text.contains(chinese) {
+            text = text.replace(chinese, " ") + english;
+        }
+    }
     let (day, clock) = match text.find(':') {
         Some(colon) => {
             text.split_at(text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len())
@@ -44,7 +65,7 @@ pub(super) fn parse(text: &str) -> Option<[Option<String>; 2]> {
             4 if (1800..2200).contains(&number) || number == 9999 => number,
             // With two digits, 1.2.10 is more likely a version.
             2 if text.contains('/') || named(month).is_some() => {
-                number + if number < 70 { 2000 } else { 1900 }
+                number + if number < 50 { 2000 } else { 1900 }
             }
             _ => return None,
         };
@@ -52,11 +73,12 @@ pub(super) fn parse(text: &str) -> Option<[Option<String>; 2]> {
         let day = day.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse().ok()?;
         Some(iso(Date::from_ymd_opt(year, month, day)?.and_time(time)))
     };
+    let thrice = |day: Option<String>| [day.clone(), day.clone(), day];
     let readings = match a.len() {
-        4 if named(a).is_none() => [date(a, b, c), date(a, b, c)],
-        _ if named(a).is_some() => [date(c, a, b), date(c, a, b)],
-        _ if named(b).is_some() || day.contains('.') => [date(c, b, a), date(c, b, a)],
-        _ => [date(c, b, a), date(c, a, b)],
+        4 if named(a).is_none() => thrice(date(a, b, c)),
+        _ if named(a).is_some() => thrice(date(c, a, b)),
+        _ if named(b).is_some() || day.contains('.') => thrice(date(c, b, a)),
+        _ => [date(c, b, a), date(c, a, b), date(a, b, c)],
     };
     let zoned = |text: String| match (zone.is_empty(), text.len()) {
         (true, _) => text,
@@ -103,7 +125,8 @@ mod tests {
             let day = Date::from_ymd_opt(1990, 1, 1).unwrap() + chrono::Days::new(days);
             let patterns = [
                 "%Y/%-m/%-d", "%Y年%-m月%-d日", "%d.%m.%Y", "%-m/%-d/%y", "%d/%m/%Y", "%d-%b-%y",
-                "%B %-d, %Y", "%Y-%m-%dT00:00:00", "%m/%d/%Y 12:00 AM",
+                "%B %-d, %Y", "%Y-%m-%dT00:00:00", "%m/%d/%Y 12:00 AM", "%y/%m/%d",
+                "%Y/%-m/%-d 上午 12:00",
             ];
             for text in patterns.map(|pattern| day.format(pattern).to_string()) {
                 prop_assert!(parse(&text).unwrap().contains(&Some(day.to_string())), "{}", text);

@@ -3,7 +3,9 @@
 mod column;
 mod date;
 mod number;
+mod statement;
 mod table;
+mod totals;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
@@ -15,6 +17,8 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params_from_iter};
 use serde::Deserialize;
 
+use self::date::Order;
+use self::statement::Statement;
 use self::table::Table;
 use crate::error::contained;
 use crate::package::Package;
@@ -36,7 +40,8 @@ pub struct Query {
     pub sql: String,
     /// How to read columns, by their names.
     pub types: BTreeMap<String, ReadAs>,
-    /// The row that has the columns' names, or 0 for none. It is found if it is left out.
+    /// The row that has the columns' names, or 0 for none, in every table. It is found if it is
+    /// left out.
     pub header_row: Option<u32>,
 }
 
@@ -54,6 +59,19 @@ pub enum ReadAs {
     Dmy,
     /// Dates with the month before the day.
     Mdy,
+    /// Dates like 24/01/31.
+    Ymd,
+}
+
+impl ReadAs {
+    fn order(self) -> Option<Order> {
+        match self {
+            Self::Dmy => Some(Order::Dmy),
+            Self::Mdy => Some(Order::Mdy),
+            Self::Ymd => Some(Order::Ymd),
+            Self::Text | Self::Number | Self::DecimalComma => None,
+        }
+    }
 }
 
 /// Answers a query over files, each a name and its bytes, as a Markdown table with notes on what
@@ -72,7 +90,8 @@ pub fn query(files: &[(&str, &[u8])], query: &Query) -> Result<String> {
             }
             _ => Error::invalid(format!("{error}\n{}", schema(&tables))),
         };
-        let mut database = database(&tables).map_err(failed)?;
+        let statement = Statement::new(&query.sql);
+        let mut database = database(&tables, statement.divides()).map_err(failed)?;
         if query.sql.trim().is_empty() {
             return describe(&database, &tables).map_err(failed);
         }
@@ -82,8 +101,15 @@ pub fn query(files: &[(&str, &[u8])], query: &Query) -> Result<String> {
             notes.extend(table.notes.iter().map(|note| format!("[{}: {note}]\n", table.name)));
             for column in &table.columns {
                 if used.contains(&(table.name.clone(), column.name.clone())) {
-                    let about = |what| format!("{}.{}: {what}", table.name, column.name);
-                    column.doubt.as_ref().map_or(Ok(()), |it| Err(Error::invalid(about(it))))?;
+                    let about = |what: &str| format!("{}.{}: {what}", table.name, column.name);
+                    // Another table may have numbers under the same name.
+                    let mut namesakes = columns().filter(|it| same_name(&it.name, &column.name));
+                    let is_misused = statement.calculates_with(&column.name)
+                        && namesakes.all(|it| it.kind != column::Kind::Number);
+                    let misuse = is_misused.then(|| column.unfit_for_arithmetic()).flatten();
+                    if let Some(problem) = column.doubt.as_ref().or(misuse.as_ref()) {
+                        return Err(Error::invalid(about(problem)));
+                    }
                     notes.extend(column.notes.iter().map(|it| format!("[{}]\n", about(it))));
                 }
             }
@@ -144,7 +170,7 @@ fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-fn database(tables: &[Table]) -> rusqlite::Result<Connection> {
+fn database(tables: &[Table], divides: bool) -> rusqlite::Result<Connection> {
     let mut database = Connection::open_in_memory()?;
     // A misspelt column in double quotes would otherwise be taken for text, and add up to 0.
     database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
@@ -152,7 +178,7 @@ fn database(tables: &[Table]) -> rusqlite::Result<Connection> {
     for table in tables {
         let name = quoted(&table.name);
         let columns =
-            table.columns.iter().map(|it| format!("{} {}", quoted(&it.name), it.kind.sql()));
+            table.columns.iter().map(|it| format!("{} {}", quoted(&it.name), it.sql_type(divides)));
         let columns: Vec<_> = columns.collect();
         database.execute(&format!("CREATE TABLE {name} ({})", columns.join(",")), [])?;
         if let Some(alias) = &table.alias {

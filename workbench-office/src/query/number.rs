@@ -1,11 +1,14 @@
 //! Numbers as people type them.
 
-const CURRENCIES: [&str; 14] =
-    ["us$", "hk$", "usd", "eur", "gbp", "cny", "rmb", "jpy", "chf", "$", "€", "£", "¥", "￥"];
-const UNITS: [&str; 38] = [
+const CURRENCIES: [&str; 24] = [
+    "us$", "hk$", "usd", "eur", "gbp", "cny", "rmb", "jpy", "chf", "$", "€", "£", "¥", "￥", "cad",
+    "aud", "hkd", "sgd", "inr", "krw", "₹", "₩", "₽", "美元",
+];
+const UNITS: [&str; 50] = [
     "%", "kg", "g", "mg", "t", "lb", "km", "m", "cm", "mm", "ms", "s", "min", "h", "l", "ml", "hz",
     "v", "w", "kw", "kwh", "kb", "mb", "gb", "pcs", "°c", "元", "万元", "亿元", "万", "件", "个",
-    "台", "吨", "公斤", "米", "人", "天",
+    "台", "吨", "公斤", "米", "人", "天", "箱", "包", "袋", "瓶", "套", "张", "只", "次", "克",
+    "斤", "升", "小时",
 ];
 
 /// What a text means under each of the two conventions. At least one applies.

@@ -1,6 +1,7 @@
 //! Finds the table in a sheet: its header, and which rows are data.
 
-use super::column::{Column, Decimal, Reading, cleaned};
+use super::column::{Column, Decimal, Reading, cleaned, is_label};
+use super::totals::data_rows;
 use super::{Query, number};
 use crate::sheet::address::{Area, At, letters};
 use crate::sheet::value::Value;
@@ -9,19 +10,6 @@ use crate::{Error, Result};
 
 /// How many rows may stand above the header.
 const TOP: usize = 30;
-const TOTALS: [&str; 11] = [
-    "total",
-    "totals",
-    "grandtotal",
-    "subtotal",
-    "sum",
-    "合计",
-    "总计",
-    "小计",
-    "总和",
-    "汇总",
-    "共计",
-];
 
 pub(super) struct Table {
     pub name: String,
@@ -31,9 +19,9 @@ pub(super) struct Table {
     pub notes: Vec<String>,
 }
 
-type Row<'a> = &'a [Cell];
+pub(super) type Row<'a> = &'a [Cell];
 
-fn value_in(row: Row<'_>, column: u32) -> Option<&Value> {
+pub(super) fn value_in(row: Row<'_>, column: u32) -> Option<&Value> {
     row.binary_search_by_key(&column, |cell| cell.at.column).ok().map(|index| &row[index].value)
 }
 
@@ -41,13 +29,17 @@ fn reading(cell: &Cell) -> Reading<'_> {
     Reading::of(cell.at.row, &cell.value)
 }
 
-fn is_words(cell: &Cell) -> bool {
+pub(super) fn is_words(cell: &Cell) -> bool {
     let reading = reading(cell);
     reading.number.is_none() && !reading.is_date()
 }
 
-fn amount(value: &Value) -> Option<f64> {
+pub(super) fn amount(value: &Value) -> Option<f64> {
     Reading::of(0, value).number.and_then(|it| it.with_point.or(it.with_comma))
+}
+
+fn is_year(cell: &Cell) -> bool {
+    amount(&cell.value).is_some_and(|it| it.fract() == 0.0 && (1900.0..2100.0).contains(&it))
 }
 
 impl Table {
@@ -66,6 +58,9 @@ impl Table {
         let mut notes = Vec::new();
         match header.first() {
             None => notes.push("no header was found; header_row sets one".to_owned()),
+            Some(row) if header.len() > 1 => {
+                notes.push(format!("the header is two rows, from row {}", row[0].at.row))
+            }
             Some(row) if start > header.len() => {
                 notes.push(format!("the header is row {}", row[0].at.row))
             }
@@ -83,11 +78,12 @@ impl Table {
         used.retain(|column| {
             header.iter().chain(&data).any(|row| value_in(row, *column).is_some())
         });
-        if sheet.separator.is_some() {
+        if sheet.is_ragged {
             check_widths(&header, &data)?;
         }
-        let mut columns = Vec::new();
-        for column in &used {
+        let (names, mut columns) = (names(&header, &used), Vec::new());
+        for (column, name) in used.iter().zip(&names) {
+            let holds_labels = *column == used[0] || is_label(name);
             // A cell that is merged downwards belongs to each of its rows.
             let mut tall: Vec<_> = merged.iter().filter(|it| it.first.column == *column).collect();
             tall.sort();
@@ -97,7 +93,8 @@ impl Table {
                 // But an amount must not be counted again.
                 let belongs = area.contains(At { row, column: *column })
                     && area.first.row >= data[0][0].at.row;
-                (belongs && reading(first).number.is_none()).then_some(&first.value)
+                (belongs && (holds_labels || reading(first).number.is_none()))
+                    .then_some(&first.value)
             };
             let cells = data.iter().map(|row| {
                 let value = value_in(row, *column).or_else(|| above(row[0].at.row));
@@ -115,7 +112,7 @@ impl Table {
             (false, false) if sheet.separator == Some(b';') => Decimal::Unknown,
             _ => Decimal::Point,
         };
-        let columns = names(&header, &used).into_iter().zip(columns).map(|(name, cells)| {
+        let columns = names.into_iter().zip(columns).map(|(name, cells)| {
             let given = query.types.iter().find(|it| same_name(it.0, &name)).map(|it| *it.1);
             Column::of(name, cells, given, decimal)
         });
@@ -134,11 +131,9 @@ fn header<'a>(rows: &[Row<'a>]) -> (Vec<Row<'a>>, usize) {
     // Years, dates, and the numbers of months or days may head columns.
     let is_labels = |row: Row| {
         let periods: Vec<_> = row.iter().filter(|it| !is_words(it)).collect();
-        let is_year = |it: &Cell| {
-            amount(&it.value).is_some_and(|it| it.fract() == 0.0 && (1900.0..2100.0).contains(&it))
-        };
         let is_count = (1..).zip(&periods).all(|(n, it)| amount(&it.value) == Some(f64::from(n)));
-        periods.is_empty()
+        let has_no_value = row[1..].iter().any(|it| reading(it).stands_for_no_value());
+        periods.is_empty() && !has_no_value
             || periods.len() > 1 && periods.iter().all(|it| is_year(it))
             || periods.len() > 2 && periods.iter().all(|it| reading(it).is_date())
             || periods.len() > 5 && is_count
@@ -151,7 +146,7 @@ fn header<'a>(rows: &[Row<'a>]) -> (Vec<Row<'a>>, usize) {
                 && is_labels(next)
         });
         is_set_off
-            || first.contains([':', '：'])
+            || first.split(['(', '（']).next().is_some_and(|it| it.contains([':', '：']))
             || first.starts_with("# ") && top[index].len() < width
     };
     let is_wide = |index: &usize| top[*index].len() * 2 > width && !is_preamble(*index);
@@ -170,7 +165,22 @@ fn header<'a>(rows: &[Row<'a>]) -> (Vec<Row<'a>>, usize) {
             .checked_sub(1)
             .filter(|it| (top[*it].len() > 1 || width == 2) && is_labels(top[*it]))
     };
-    let Some(index) = found.or_else(narrow) else { return (Vec::new(), first_data.unwrap_or(0)) };
+    // As in `Product, Region, 2024`, above figures that are no years.
+    let with_a_year = || {
+        first_data.filter(|it| {
+            let heads_figures = |cell: &Cell| {
+                let mut below = top[it + 1..].iter().flat_map(|row| row.iter());
+                is_year(cell) && !below.any(|it| it.at.column == cell.at.column && is_year(it))
+            };
+            top[*it].iter().any(heads_figures)
+                && top[*it].iter().all(|it| is_words(it) || is_year(it))
+                && top[*it].len() > 2
+                && it + 1 < top.len()
+        })
+    };
+    let Some(index) = found.or_else(narrow).or_else(with_a_year) else {
+        return (Vec::new(), first_data.unwrap_or(0));
+    };
     let fills = |row: Row, gaps: Row| {
         row.len() > 1
             && is_labels(row)
@@ -221,69 +231,6 @@ fn names(header: &[Row], columns: &[u32]) -> Vec<String> {
         names.extend(choices.find(|name| !names.iter().any(|it| same_name(it, name))));
     }
     names
-}
-
-/// The rows without totals, repeats of the header, and remarks below the table.
-fn data_rows<'a>(rows: &[Row<'a>], header: Row, notes: &mut Vec<String>) -> Vec<Row<'a>> {
-    let is_remark = |row: Row| header.len() > 2 && row.len() == 1 && is_words(&row[0]);
-    let mut end = rows.iter().rposition(|row| !is_remark(row)).map_or(rows.len(), |it| it + 1);
-    // A last row that has only its name is data, unless it is set off or reads like a remark.
-    while rows.get(end).is_some_and(|row| {
-        row[0].at.row == rows[end - 1][0].at.row + 1
-            && !row[0].value.to_string().contains([':', '：', '*', '#'])
-    }) {
-        end += 1;
-    }
-    let (mut data, mut left_out) = (Vec::<Row>::new(), Vec::new());
-    for (index, row) in rows.iter().enumerate() {
-        let is_header =
-            row.len() == header.len() && row.iter().zip(header).all(|(a, b)| a.value == b.value);
-        if index >= end || is_header || is_total(row, &data, header.len()) {
-            left_out.push(format!(
-                "{} ({})",
-                row[0].at.row,
-                row[0].value.to_string().chars().take(20).collect::<String>()
-            ));
-        } else {
-            data.push(row);
-        }
-    }
-    if !left_out.is_empty() {
-        let shown = left_out[..left_out.len().min(5)].join(", ");
-        notes.push(format!("{} rows of totals or remarks are left out: {shown}", left_out.len()));
-    }
-    data
-}
-
-fn is_total(row: Row, above: &[Row], width: usize) -> bool {
-    let label = |cell: &Cell| match &cell.value {
-        Value::Text(text) if text.len() < 40 => {
-            let word: String =
-                text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
-            let is_suffixed =
-                ["合计", "小计", " Total", " total"].iter().any(|it| text.ends_with(it));
-            (TOTALS.contains(&word.as_str()) || is_suffixed).then_some(word)
-        }
-        _ => None,
-    };
-    let Some(word) = row.iter().find_map(label) else { return false };
-    // How many of the rows right above a figure add up to it.
-    let summed = |cell: &Cell| {
-        let (total, mut sum) = (amount(&cell.value)?, 0.0);
-        let mut amounts =
-            above.iter().rev().filter_map(|row| amount(value_in(row, cell.at.column)?));
-        let found = amounts.position(|it| {
-            sum += it;
-            (sum - total).abs() < 0.011
-        });
-        Some(found? + 1)
-    };
-    // "Total" is also a company, so the row must look like one of totals too.
-    let is_bare = row.iter().filter(|it| is_words(it)).count() == 1;
-    let is_plain = TOTALS.contains(&word.as_str())
-        && (!word.is_ascii() || word.len() > 6 || row.len() < width);
-    let least = if is_bare || row.len() < width { 1 } else { 2 };
-    is_bare && is_plain || row.iter().filter_map(summed).any(|count| count >= least)
 }
 
 /// A row with more fields than the rest has an unquoted separator, which moves its values.

@@ -14,7 +14,7 @@ use super::formula::{Token, sheet_name, tokens};
 use super::grammar::{Grammar, UNBOUNDED};
 use super::structure::Structure;
 use super::value::Value;
-use super::{Book, Place, names};
+use super::{Book, Place, names, text_formats};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -100,7 +100,12 @@ pub(crate) fn calculate(
         match (grammar.obstacle(formula, *place, book.epoch), bounded(formula, rows)) {
             (Some(outcome), _) => drop(outcomes.insert(*place, outcome)),
             (None, Err(why)) => drop(outcomes.insert(*place, Outcome::Unknown(why))),
-            (None, Ok(formula)) => live.push((*place, formula)),
+            (None, Ok(formula)) => match text_formats::for_calculator(&formula) {
+                Some(formula) => live.push((*place, formula)),
+                None => {
+                    drop(outcomes.insert(*place, Outcome::Deferred("only Excel knows its format")))
+                }
+            },
         }
     }
     if !live.is_empty() {

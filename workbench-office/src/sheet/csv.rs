@@ -1,11 +1,15 @@
 //! Separated values as a sheet of text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Read, Take};
 
 use super::address::{At, LAST_COLUMN};
 use super::value::Value;
 use super::{Cell, Sheet, check_size};
 use crate::{Error, Result};
+
+/// The reader holds a whole row, with eight bytes more for each field.
+const MAX_ROW_BYTES: u64 = 16 << 20;
 
 pub(super) fn sheet(bytes: &[u8]) -> Result<Sheet> {
     let text = str::from_utf8(bytes).map_err(|_| {
@@ -19,18 +23,25 @@ pub(super) fn sheet(bytes: &[u8]) -> Result<Sheet> {
         _ => (separator(text), 0),
     };
     let (mut reader, mut record) = (reader(text, separator), csv::StringRecord::new());
-    let (mut cells, mut row) = (Vec::new(), 0);
+    let (mut cells, mut row, mut widths) = (Vec::new(), 0, BTreeSet::new());
     while reader.read_record(&mut record).map_err(Error::damaged)? {
         // The reader passes over empty lines, but they count in a row's number.
         let (line, start) = record.position().map_or((0, 0), |at| (at.line(), at.byte() as usize));
         let before = text.as_bytes()[start..].iter().take_while(|it| b"\r\n".contains(it));
         row = (row + 1).max(line as u32 + before.filter(|it| **it == b'\n').count() as u32);
+        if reader.get_ref().limit() == 0 {
+            let problem =
+                format!("row {row} is over 16 MiB. Look there for a quote that is never closed.");
+            return Err(Error::invalid(problem));
+        }
+        reader.get_mut().set_limit(MAX_ROW_BYTES);
         if row <= skipped || record.len() == 1 && record[0].starts_with("```") {
             continue;
         }
         if record.len() > LAST_COLUMN as usize {
             return Err(Error::TooLarge(format!("{LAST_COLUMN} columns")));
         }
+        widths.insert(record.len());
         let raw = text.get(start..reader.position().byte() as usize).unwrap_or_default();
         let last = record.iter().next_back().unwrap_or_default();
         if last.contains('\n') && raw.matches('"').count() % 2 == 1 && text.ends_with(last) {
@@ -42,12 +53,16 @@ pub(super) fn sheet(bytes: &[u8]) -> Result<Sheet> {
         }
         check_size(cells.len())?;
     }
-    Ok(Sheet { cells, separator: Some(separator), ..Sheet::default() })
+    Ok(Sheet { cells, separator: Some(separator), is_ragged: widths.len() > 1, ..Sheet::default() })
 }
 
-fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
+fn reader(text: &str, separator: u8) -> csv::Reader<Take<&[u8]>> {
     let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
+    builder
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .from_reader(text.as_bytes().take(MAX_ROW_BYTES))
 }
 
 /// The separator that gives the most rows the same number of fields. A comma loses a tie, since

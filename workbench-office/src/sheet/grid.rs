@@ -39,6 +39,18 @@ pub(crate) struct Slot {
     body: String,
 }
 
+impl Slot {
+    pub fn has_value(&self) -> bool {
+        !self.body.is_empty()
+    }
+
+    /// Whether it holds a number, a date or a formula.
+    pub fn is_figure(&self) -> bool {
+        let is_number = !self.attributes.contains(" t=") || self.attributes.contains(" t=\"n\"");
+        self.formula.is_some() || is_number && self.has_value()
+    }
+}
+
 impl Grid {
     pub fn parse(text: &str) -> Result<Self> {
         let document = xml::parse(text)?;

@@ -99,7 +99,7 @@ impl Book {
 
 fn sheet(about: calamine::Sheet, cells: Vec<Cell>) -> Sheet {
     let hidden = about.visible != SheetVisible::Visible;
-    Sheet { name: about.name, hidden, cells, separator: None }
+    Sheet { name: about.name, hidden, cells, ..Sheet::default() }
 }
 
 fn at((row, column): (u32, u32)) -> Result<At> {

@@ -12,6 +12,7 @@ pub(crate) mod input;
 mod load;
 mod names;
 pub(crate) mod structure;
+mod text_formats;
 pub(crate) mod value;
 
 use self::address::At;
@@ -34,6 +35,8 @@ pub(crate) struct Sheet {
     pub cells: Vec<Cell>,
     /// What separates the fields, if it comes from a CSV file.
     pub separator: Option<u8>,
+    /// It comes from a CSV file whose rows differ in their number of fields.
+    pub is_ragged: bool,
 }
 
 #[derive(Debug, Clone)]

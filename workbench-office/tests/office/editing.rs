@@ -54,6 +54,30 @@ fn a_row_above_the_total_joins_the_sum_and_the_chart() {
 }
 
 #[test]
+fn a_row_at_the_top_of_a_list_joins_the_sum_and_the_chart() {
+    let edits = json!([{"sheet": "Sales", "insert_at": 2, "rows": [["Pad", "5"]]}]);
+    let output = edit(&sales(), edits).unwrap();
+    assert_has(&text(&output.bytes), &["| 2 | Pad | 5 | 50 |", "| 5 | Total | | 100 |"]);
+    assert_has(&parts(&output.bytes)["xl/charts/chart1_1.xml"], &["'Sales'!C2:C4"]);
+}
+
+#[test]
+fn a_running_balance_goes_through_new_rows_wherever_they_stand() {
+    let rows = json!([
+        ["Cash book"],
+        ["Item", "In", "Balance", "So far"],
+        ["a", 10, {"formula": "=B3"}, {"formula": "=SUM(B$3:B3)"}],
+        ["b", 20, {"formula": "=C3+B4"}, {"formula": "=SUM(B$3:B4)"}],
+        ["c", 30, {"formula": "=C4+B5"}, {"formula": "=SUM(B$3:B5)"}],
+    ]);
+    let book = workbook(json!([{"rows": rows, "header_row": 0}]));
+    for at in 3..=6 {
+        let output = edit(&book, json!([{"insert_at": at, "rows": [["x", 100], ["y", 1000]]}]));
+        assert_has(&text(&output.unwrap().bytes), &["| 1160 | 1160 |"]);
+    }
+}
+
+#[test]
 fn a_deleted_row_leaves_the_sum_and_breaks_its_references_aloud() {
     let output = edit(&sales(), json!([{"sheet": "Sales", "delete_rows": [3, 3]}])).unwrap();
     assert_has(&text(&output.bytes), &["| 3 | Total | | 20 |", "| 1 | 2 | #REF! |"]);
@@ -116,7 +140,7 @@ fn text_is_replaced_across_runs_and_keeps_their_formats() {
     for (kind, part) in [(Kind::Docx, "word/document.xml"), (Kind::Pptx, "ppt/slides/slide1.xml")] {
         let file = from_markdown(
             kind,
-            "## Terms\n\nDear {{ na*me* }}, pay in **30** days to {{bank}}. Pay pay.",
+            "## Terms\n\nDear {{ na**me** }}, pay in **30** days to {{bank}}. Pay pay.",
         );
         let edits =
             json!([{"fields": {"name": "<王>"}}, {"find": "in 30 days", "replace": "in 45 days"}]);

@@ -29,6 +29,20 @@ fn an_untidy_file_gives_the_same_answer_as_a_clean_one() {
 }
 
 #[test]
+fn the_caller_can_say_which_row_is_the_header_or_that_none_is() {
+    let file = "north,south\nwho,where\nA,B\n";
+    let with = |row, sql| ask("t.csv", file, json!({"sql": sql, "header_row": row})).unwrap();
+    assert_has(&with(2, "SELECT COUNT(*), MIN(who) FROM t"), &["| 1 | A |"]);
+    assert_has(&with(0, "SELECT COUNT(*) FROM t"), &["| 3 |"]);
+}
+
+#[test]
+fn a_row_without_end_is_refused_by_its_number() {
+    let error = sql(&format!("a,b\n1,\"{}", "x".repeat(17 << 20)), "SELECT 1").unwrap_err();
+    assert_has(&error.to_string(), &["row 2 is over 16 MiB"]);
+}
+
+#[test]
 fn codes_and_long_ids_stay_text_and_division_is_not_rounded() {
     let answer = sql(
         "code,id,n\n007,110101199003074518,7\n12,110101199003074519,2\n",
@@ -77,6 +91,15 @@ fn a_label_that_is_merged_down_belongs_to_each_row() {
     let answer =
         ask("t.xlsx", book, json!({"sql": "SELECT SUM(n) FROM Sheet1 WHERE region = 'east'"}));
     assert_has(&answer.unwrap(), &["| 3 |"]);
+
+    let book = workbook(json!([{"rows": [["n", "订单号", "fee"], [1, 1001, 5], [2]]}]));
+    let merged =
+        r#"</sheetData><mergeCells><mergeCell ref="B2:B3"/><mergeCell ref="C2:C3"/></mergeCells>"#;
+    let sums = json!({"sql": "SELECT SUM(n), SUM(fee) FROM t WHERE 订单号 = 1001"});
+    assert_has(
+        &ask("t.xlsx", altered(&book, &[("</sheetData>", merged)]), sums).unwrap(),
+        &["| 3 | 5 |"],
+    );
 }
 
 #[test]
@@ -106,4 +129,94 @@ fn only_select_runs_and_a_mistake_shows_the_columns() {
             &["\"k\" text, \"n\" number"],
         );
     }
+}
+
+#[test]
+fn a_total_is_left_out_under_any_usual_label_or_by_its_formula() {
+    let labels = [
+        "合计金额",
+        "合计（元）",
+        "总金额",
+        "人民币合计：",
+        "合計",
+        "销售 汇总",
+        "Total (USD)",
+        "Total amount",
+        "Sales Total:",
+    ];
+    for label in labels {
+        let answer = sql(&format!("k,n\na,10\nb,20\n{label},30\n"), "SELECT SUM(n) FROM t");
+        assert_has(&answer.unwrap(), &["| 30 |", "left out: 4"]);
+    }
+    let signed = "k,n\na,10.4\nb,20.4\nTotal,31\n合计（大写）,叁拾壹元\n制表人：甲,审核：乙\n";
+    assert_has(&sql(signed, "SELECT SUM(n) FROM t").unwrap(), &["| 30.8 |"]);
+    assert_has(&sql("k,n\nEni,1\nTotal Energies,1\n", "SELECT SUM(n) FROM t").unwrap(), &["| 2 |"]);
+    let rows = json!([["k", "n"], ["a", 1], ["a", {"formula": "=SUBTOTAL(9,B2:B2)"}], ["b", 2], [null, {"formula": "=SUM(B4:B4)"}]]);
+    let answer =
+        ask("t.xlsx", workbook(json!([{"rows": rows}])), json!({"sql": "SELECT SUM(n) FROM t"}));
+    assert_has(&answer.unwrap(), &["| 3 |"]);
+}
+
+#[test]
+fn amounts_with_units_add_up_and_other_text_is_never_taken_for_a_number() {
+    let file = |a: &str, b: &str| format!("k,x\na,\"{a}\"\nb,\"{b}\"\n");
+    for (a, b) in [
+        ("1,200 CAD", "2,300 CAD"),
+        ("1,200箱", "2,300箱"),
+        ("₹1,200", "₹2,300"),
+        ("`1200.00", "`2300.00"),
+    ] {
+        assert_has(&sql(&file(a, b), "SELECT SUM(x) FROM t").unwrap(), &["| 3500 |"]);
+    }
+    for (a, b) in [
+        ("1,200 crates", "3 crates"),
+        ("0100", "1,200"),
+        ("7:30", "8:45"),
+        ("2024-01-05", "2024-02-06"),
+    ] {
+        for wrong in ["SELECT SUM(x) FROM t", "SELECT t.x - 1 FROM t"] {
+            assert_has(&sql(&file(a, b), wrong).unwrap_err().to_string(), &[a, "not numbers"]);
+        }
+        assert_has(&sql(&file(a, b), "SELECT * FROM t").unwrap(), &[b]);
+    }
+    let rows = json!([["k", "x"], ["a", 0.3125], ["b", 1.25]]);
+    let timesheet = workbook(json!([{"rows": rows, "formats": {"B": "[h]:mm"}}]));
+    let hours = ask("t.xlsx", timesheet, json!({"sql": "SELECT SUM(x) FROM t"}));
+    assert_has(&hours.unwrap(), &["| 37.5 |", "in h"]);
+}
+
+#[test]
+fn a_whole_number_is_its_digits_as_text() {
+    let file = "手机号,year,sku,month\n13800138000,2024,1E5,2024.1\n13900139001,2025,12,2024.10\n";
+    let answer = sql(file, "SELECT year / 16, sku, month FROM t WHERE 手机号 LIKE '%8000'");
+    assert_has(&answer.unwrap(), &["| 126.5 | 1E5 | 2024.1 |"]);
+    let answer = sql(file, "SELECT MAX(year) || '-', COUNT(DISTINCT month) FROM t");
+    assert_has(&answer.unwrap(), &["| 2025- | 2 |"]);
+}
+
+#[test]
+fn an_unusual_header_takes_no_row_of_data_and_is_not_taken_for_one() {
+    let files = [
+        (",Q1,Q2\nNorth,-,-\nSouth,10,20\n", "Q2"),
+        ("姓名,部门,,奖金\n甲,销售,新人,无\n乙,销售,,20\n", "奖金"),
+        ("Product,Region,2024\nPen,East,5\nInk,West,20\n", "2024"),
+        ("时间(GMT+08:00),n\n2024-01-05,5\n2024-01-06,20\n", "n"),
+        ("k,n,\na,5,\nb,20,late\n", "n"),
+    ];
+    for (file, column) in files {
+        let answer = sql(file, &format!("SELECT COUNT(*), MAX(\"{column}\") FROM t"));
+        assert_has(&answer.unwrap(), &["| 2 | 20 |"]);
+    }
+}
+
+#[test]
+fn a_year_of_two_digits_is_not_guessed_where_it_may_come_first() {
+    let first = |dates: &str| {
+        sql(&format!("k,x\na,{}\n", dates.replace(' ', "\nb,")), "SELECT MIN(x) FROM t")
+    };
+    assert_has(&first("24/01/05 24/03/15").unwrap_err().to_string(), &["year first", "ymd"]);
+    assert_has(&first("31/01/24 15/02/24").unwrap(), &["| 2024-01-31 |"]);
+    assert_has(&first("99/12/31 01/02/03").unwrap(), &["| 1999-12-31 |"]);
+    assert_has(&first("14/07/55").unwrap(), &["| 1955-07-14 |"]);
+    assert_has(&first("2024/1/5下午3:00").unwrap(), &["| 2024-01-05 15:00:00 |"]);
 }

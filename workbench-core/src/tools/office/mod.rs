@@ -20,7 +20,7 @@ pub(super) fn tools() -> [Arc<dyn Tool>; 3] {
 
 /// A file as the office crate takes it: CSV as UTF-8, and the rest as it is.
 pub(crate) fn decoded<'a>(name: &str, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-    match (Kind::of_name(name) == Some(Kind::Csv)).then(|| text::decode(bytes)).flatten() {
+    match Kind::may_be_csv(name).then(|| text::decode(bytes)).flatten() {
         Some((Cow::Owned(text), _)) => text.into_bytes().into(),
         _ => bytes.into(),
     }

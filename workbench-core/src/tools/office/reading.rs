@@ -16,7 +16,7 @@ pub(in crate::tools) fn is_document(name: &str) -> bool {
 }
 
 pub(in crate::tools) fn open(place: &Place, bytes: &[u8]) -> Result<Document, ToolError> {
-    let document = workbench_office::read(&place.name, bytes);
+    let document = workbench_office::read(&place.name, &super::decoded(&place.name, bytes));
     document.map_err(|error| ToolError::failed(format!("{}: {error}", place.name)))
 }
 
@@ -29,7 +29,7 @@ pub(in crate::tools) fn searchable(path: &Path) -> io::Result<Option<String>> {
     if path.metadata()?.len() > MAX_FILE_BYTES {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
-    let document = workbench_office::read(&name, &std::fs::read(path)?);
+    let document = workbench_office::read(&name, &super::decoded(&name, &std::fs::read(path)?));
     Ok(Some(document.map_err(io::Error::other)?.markdown))
 }
 
