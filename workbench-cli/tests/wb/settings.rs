@@ -208,9 +208,10 @@ fn memory_schedules_routes_and_evals_work_from_the_terminal() {
 fn an_expert_keeps_its_limits_with_any_line_ends_and_a_broken_one_is_named() {
     let desk = Desk::new([]);
     fs::create_dir(desk.home("agents")).unwrap();
-    fs::write(desk.home("agents/a.md"), "---\rdisallowedTools: Bash\r---\rYou audit.").unwrap();
+    fs::write(desk.home("agents/a.md"), "---\rdisallowedTools: Bash, Edit\r---\rYou audit.")
+        .unwrap();
     fs::write(desk.home("agents/b.md"), "\0").unwrap();
     let ran = desk.wb(&["experts", "--json"]);
-    assert_eq!(ran.json()[0]["denied_tools"], json!(["shell"]));
+    assert_eq!(ran.json()[0]["denied_tools"], json!(["shell", "edit_file", "edit_document"]));
     assert!(ran.err.contains("b.md: not a readable text file"), "{}", ran.err);
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::formats::{front_matter, tool_name};
+use crate::formats::{front_matter, tools_for};
 use crate::workspace::text;
 use crate::{Expert, Json};
 
@@ -161,12 +161,12 @@ fn parse(text: &str, stem: &str) -> Expert {
         name: text("name").unwrap_or_else(|| stem.to_owned()),
         description: text("description").unwrap_or_else(|| crate::excerpt::one_line(&role, 100)),
         skills: list(field("skills")).unwrap_or_default(),
-        tools: tools.map(|tools| tools.iter().map(|tool| tool_name(tool).to_owned()).collect()),
+        tools: tools.map(|tools| tools.iter().flat_map(|tool| tools_for(tool)).collect()),
         denied_tools: ["disallowedTools", "denied_tools"]
             .iter()
             .filter_map(|key| list(field(key)))
             .flatten()
-            .map(|tool| tool_name(&tool).to_owned())
+            .flat_map(|tool| tools_for(&tool).collect::<Vec<_>>())
             .collect(),
         model: text("model"),
         members: list(field("members")).unwrap_or_default(),

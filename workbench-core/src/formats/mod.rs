@@ -2,6 +2,17 @@
 
 pub(crate) mod front_matter;
 
+/// The workbench's tools that an entry stands for. Other agents have no tools for
+/// documents, so their `Write` and `Edit` cover those.
+pub(crate) fn tools_for(entry: &str) -> impl Iterator<Item = String> {
+    let for_documents = match entry.split('(').next().unwrap_or(entry).to_lowercase().as_str() {
+        "write" => Some("write_document"),
+        "edit" | "multiedit" => Some("edit_document"),
+        _ => None,
+    };
+    [tool_name(entry)].into_iter().chain(for_documents).map(str::to_owned)
+}
+
 /// The workbench's name for a tool that a file names as another agent does, as in `Bash(git:*)`.
 pub(crate) fn tool_name(entry: &str) -> &str {
     let name = entry.split('(').next().unwrap_or(entry);

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::{Skills, tools};
-use crate::formats::tool_name;
+use crate::formats::{tool_name, tools_for};
 use crate::{Hook, Json, Plan, Ruling, ToolCall, ToolContext, ToolError};
 
 const SHELL: &str = "shell";
 
 /// The workbench's tools that these entries allow. A skill can always reach its own files.
 pub(super) fn tool_names(allowed: &[String]) -> Vec<String> {
-    let names = allowed.iter().map(|entry| tool_name(entry));
-    names.chain(tools::NAMES).map(str::to_owned).collect()
+    let names = allowed.iter().flat_map(|entry| tools_for(entry));
+    names.chain(tools::NAMES.map(str::to_owned)).collect()
 }
 
 /// Refuses a command that no skill in use has a pattern for.

@@ -77,9 +77,11 @@ impl<'a> Reader<'a> {
                 keywords.extend(self.list(&[key]));
             }
         }
+        // YAML does not split `[报价，询价]`.
+        let keywords = keywords.iter().flat_map(|item| item.split(['，', '、'])).map(str::trim);
         let manifest = SkillManifest {
             version: self.string(&["version", "metadata.version"]),
-            keywords,
+            keywords: keywords.filter(|word| !word.is_empty()).map(str::to_owned).collect(),
             intents: self.list(&["trigger.intents", "triggers.intents"]),
             priority: self
                 .parsed(&["priority", "trigger.priority"], "a whole number")

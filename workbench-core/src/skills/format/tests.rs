@@ -53,6 +53,7 @@ fn optional_fields_have_several_spellings() {
     assert_eq!(manifest.version.unwrap(), "1.10");
     assert_eq!(manifest.keywords, ["周报", "weekly report"]);
     assert_eq!(manifest.allowed_tools.unwrap(), ["Bash(git diff *)", "Read", "Grep"]);
+    assert_eq!(read("---\ntriggers: [报价，询价]\n---\nx").manifest.keywords, ["报价", "询价"]);
 }
 
 #[test]
