@@ -27,6 +27,17 @@ async fn a_reused_id_goes_back_once_and_requests_only_grow() {
 }
 
 #[tokio::test]
+async fn a_history_that_grows_long_is_sent_whole_each_time() {
+    let calls = (600..606).map(|n| Answer::call("lookup", json!({"key": "长".repeat(n)})));
+    let bench = Bench::new("m", calls.chain([Answer::text("ok")]));
+    bench.go().await.unwrap();
+    bench.assert_requests_only_grow("stream_options");
+    for request in 0..7 {
+        assert_eq!(bench.sent(request)["messages"].as_array().unwrap().len(), 2 + 2 * request);
+    }
+}
+
+#[tokio::test]
 async fn reasoning_and_signatures_go_back_as_they_came() {
     let signature = json!({"google": {"thought_signature": "c2ln"}});
     let function = json!({"name": "lookup", "arguments": {"key": "a"}});

@@ -17,7 +17,7 @@ const STATES_KEPT: usize = 8;
 /// encodes only what is new.
 pub(crate) struct Logs {
     pub store: Arc<dyn Store>,
-    recent: Mutex<VecDeque<Folded>>,
+    recent: Mutex<VecDeque<Box<Folded>>>,
 }
 
 fn summary_of(id: &str, state: &State) -> Summary {
@@ -27,12 +27,19 @@ fn summary_of(id: &str, state: &State) -> Summary {
     Summary { info, spending: spending.clone() }
 }
 
+/// Always boxed: it is large, and a future would keep room for every place that it moves through.
 #[derive(Default)]
 struct Folded {
     id: String,
     state: State,
     /// Of the last record. It tells this log from a later one of the same name.
     fingerprint: u64,
+}
+
+impl Folded {
+    fn empty(id: &str) -> Box<Self> {
+        Box::new(Self { id: id.to_owned(), ..Self::default() })
+    }
 }
 
 impl Logs {
@@ -44,7 +51,7 @@ impl Logs {
     pub async fn open(&self, id: &str, new: bool, events: Events) -> Result<Journal<'_>> {
         let lease = self.store.lock(format!("{PREFIX}{id}")).await?;
         let folded = match new {
-            true => Folded { id: id.to_owned(), ..Folded::default() },
+            true => Folded::empty(id),
             false => match self.fold(id).await {
                 Ok(folded) => folded,
                 Err(error) => {
@@ -115,8 +122,8 @@ impl Logs {
         deleted
     }
 
-    async fn fold(&self, id: &str) -> Result<Folded> {
-        let mut folded = Folded { id: id.to_owned(), ..Folded::default() };
+    async fn fold(&self, id: &str) -> Result<Box<Folded>> {
+        let mut folded = Folded::empty(id);
         if let Some(known) = self.take(id) {
             let last = self.store.read(format!("{PREFIX}{id}"), known.state.len - 1, 1).await?;
             if last.first().is_some_and(|record| fingerprint(record) == known.fingerprint) {
@@ -132,13 +139,13 @@ impl Logs {
         Ok(folded)
     }
 
-    fn take(&self, id: &str) -> Option<Folded> {
+    fn take(&self, id: &str) -> Option<Box<Folded>> {
         let mut recent = lock(&self.recent);
         let at = recent.iter().position(|folded| folded.id == id)?;
         recent.remove(at)
     }
 
-    fn keep(&self, folded: Folded) {
+    fn keep(&self, folded: Box<Folded>) {
         if folded.state.len > 0 {
             let mut recent = lock(&self.recent);
             recent.push_front(folded);
@@ -158,7 +165,7 @@ fn fingerprint(record: &str) -> u64 {
 pub(crate) struct Journal<'a> {
     logs: &'a Logs,
     lease: Lease,
-    folded: Folded,
+    folded: Box<Folded>,
     /// Entries that are folded but not yet stored, and the events that wait for that.
     records: Vec<Record>,
     news: VecDeque<Box<Event>>,
@@ -199,7 +206,7 @@ impl Journal<'_> {
     pub async fn commit(&mut self) -> Result<()> {
         if let Some(last) = self.records.last() {
             self.folded.fingerprint = fingerprint(last);
-            let Folded { id, state, .. } = &self.folded;
+            let Folded { id, state, .. } = &*self.folded;
             let (summary, records) =
                 (encode_record(&summary_of(id, state))?, std::mem::take(&mut self.records));
             let stored = state.len - records.len() as u64;

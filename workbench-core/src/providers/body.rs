@@ -1,8 +1,8 @@
-//! Builds request bodies. Each message is encoded once, so a step costs only what is new, and a
+//! Builds request bodies. A long history is encoded once, so a step costs only what is new, and a
 //! request begins with the same bytes as the one before.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytes::{BufMut, Bytes, BytesMut};
 use serde::de::IgnoredAny;
@@ -10,10 +10,13 @@ use serde_json::Map;
 
 use super::profile::{Format, Profile};
 use super::{chat, messages, responses};
+use crate::sync::lock;
 use crate::{Json, Message, ModelRequest, ToolCall, ToolSpec};
 
 pub(super) const NO_VISION: &str = "[An image was here. It cannot be shown to this model.]";
 pub(super) const NO_OUTPUT: &str = "(no output)";
+/// Fewer bytes of messages take microseconds to encode again, so no conversation holds on to them.
+const WORTH_KEEPING: usize = 8 << 10;
 
 /// What a codec needs to know of the model that it writes for.
 #[derive(Clone)]
@@ -24,6 +27,8 @@ pub(super) struct Target {
     pub model: String,
     pub origin: String,
     pub vision: bool,
+    /// The head that was last encoded. Most conversations have the same one.
+    pub head: Arc<Mutex<Option<Arc<Head>>>>,
 }
 
 impl Target {
@@ -31,47 +36,68 @@ impl Target {
     pub fn wrote(&self, message: &Message) -> bool {
         message.origin.as_deref() == Some(&self.origin)
     }
+
+    fn head_of(&self, request: &ModelRequest) -> Arc<Head> {
+        if let Some(head) = lock(&self.head).clone().filter(|head| head.is_of(request)) {
+            return head;
+        }
+        let mut out = Items { bytes: BytesMut::new(), ids: &mut CallIds::default() };
+        match self.profile.format {
+            Format::Chat => chat::head(self, request, &mut out),
+            Format::Responses => responses::head(self, request, &mut out),
+            Format::Messages => messages::head(self, request, &mut out),
+        }
+        let (system, tools) = (request.system.clone(), request.tools.clone());
+        lock(&self.head).insert(Arc::new(Head { system, tools, bytes: out.bytes.freeze() })).clone()
+    }
+}
+
+/// A request's body up to its first message.
+pub(super) struct Head {
+    system: Arc<str>,
+    tools: Arc<[ToolSpec]>,
+    bytes: Bytes,
+}
+
+impl Head {
+    fn is_of(&self, request: &ModelRequest) -> bool {
+        self.system == request.system
+            && (Arc::ptr_eq(&self.tools, &request.tools) || self.tools == request.tools)
+    }
 }
 
 /// A request's body up to the end of its last message.
-#[derive(Default)]
 struct Encoded {
-    /// The last request's body. Once that is sent, its buffer is used again with no copy.
+    /// Part of the last request's body. Once that is sent, its buffer is used again with no copy.
     bytes: Bytes,
-    messages_end: usize,
-    head: Option<(Arc<str>, Arc<[ToolSpec]>)>,
+    head: Arc<Head>,
     ids: CallIds,
 }
 
-type Write<T> = fn(&Target, &T, &mut Items);
+impl Encoded {
+    fn of(head: Arc<Head>) -> Self {
+        Self { bytes: head.bytes.clone(), head, ids: CallIds::default() }
+    }
+}
 
 /// The whole body: the codec's head and messages, then `tail`, the fields that may vary.
 pub(super) fn encode(target: &Target, request: &ModelRequest, tail: &Map<String, Json>) -> Bytes {
-    request.history.memoized(target.id, |encoded: &mut Encoded, mut covered| {
-        let same_head = encoded.head.as_ref().is_some_and(|(system, tools)| {
-            *system == request.system
-                && (Arc::ptr_eq(tools, &request.tools) || *tools == request.tools)
-        });
-        if !same_head {
-            let head = Some((request.system.clone(), request.tools.clone()));
-            (*encoded, covered) = (Encoded { head, ..Encoded::default() }, 0);
-        }
-        let mut bytes = BytesMut::from(std::mem::take(&mut encoded.bytes));
-        bytes.truncate(encoded.messages_end);
-        let mut out = Items { bytes, ids: &mut encoded.ids };
-        let (head, item): (Write<ModelRequest>, Write<Message>) = match target.profile.format {
-            Format::Chat => (chat::head, chat::message),
-            Format::Responses => (responses::head, responses::message),
-            Format::Messages => (messages::head, messages::message),
-        };
-        if !same_head {
-            head(target, request, &mut out);
-        }
+    request.history.memoized(target.id, |kept: &mut Option<Encoded>, covered| {
+        let (Encoded { bytes, head, mut ids }, covered) =
+            match kept.take().filter(|kept| kept.head.is_of(request)) {
+                Some(kept) => (kept, covered),
+                None => (Encoded::of(target.head_of(request)), 0),
+            };
+        let mut out = Items { bytes: bytes.into(), ids: &mut ids };
         for message in &request.history[covered..] {
             out.ids.assign(target, message);
-            item(target, message, &mut out);
+            match target.profile.format {
+                Format::Chat => chat::message(target, message, &mut out),
+                Format::Responses => responses::message(target, message, &mut out),
+                Format::Messages => messages::message(target, message, &mut out),
+            }
         }
-        encoded.messages_end = out.bytes.len();
+        let messages_end = out.bytes.len();
         out.bytes.put_u8(b']');
         for (name, value) in tail {
             out.bytes.put_u8(b',');
@@ -80,8 +106,11 @@ pub(super) fn encode(target: &Target, request: &ModelRequest, tail: &Map<String,
             out.write(value);
         }
         out.bytes.put_u8(b'}');
-        encoded.bytes = out.bytes.freeze();
-        encoded.bytes.clone()
+        let body = out.bytes.freeze();
+        if messages_end - head.bytes.len() >= WORTH_KEEPING {
+            *kept = Some(Encoded { bytes: body.slice(..messages_end), head, ids });
+        }
+        body
     })
 }
 

@@ -110,6 +110,7 @@ impl HttpModel {
                 model: model.to_owned(),
                 origin: format!("{:?} {host} {model}", profile.format),
                 vision: info.vision,
+                head: Default::default(),
             },
             blind: OnceLock::new(),
             config: config.clone(),
@@ -234,6 +235,9 @@ impl HttpModel {
         url: &Url,
         body: reqwest::Body,
     ) -> Result<reqwest::Response, ModelError> {
+        // Wrapped, the body is freed once it is sent. Otherwise the client keeps a copy of the
+        // request for retries of its own.
+        let body = reqwest::Body::wrap(body);
         let sending = self.connection()?.client.post(url.clone()).body(body).send();
         let response = tokio::time::timeout(self.timeout, sending).await;
         let response = response.map_err(|_| stream::stalled(self.timeout))?.map_err(|error| {

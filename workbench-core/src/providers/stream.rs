@@ -98,21 +98,22 @@ pub(super) fn filtered(reason: &str) -> ModelError {
     ModelError::new(ErrorKind::Filtered, format!("the provider stopped the reply ({reason})"))
 }
 
-/// Parses an event. The error shows the field and a piece of the event.
+/// Parses an event. The error shows the piece of it that ends at the fault, and so names the field.
 pub(super) fn parse<'a, T: Deserialize<'a>>(data: &'a [u8]) -> Result<T, ModelError> {
     // Checking UTF-8 once is quicker than letting the parser check each string.
-    let quick = str::from_utf8(data).ok().and_then(|text| serde_json::from_str(text).ok());
-    quick.map_or_else(
-        || {
-            let mut parser = serde_json::Deserializer::from_slice(data);
-            serde_path_to_error::deserialize(&mut parser).map_err(|error| {
-                let piece = one_line(&String::from_utf8_lossy(data), 200);
-                let message = format!("cannot read the stream: {error}, in: {piece}");
-                ModelError::new(ErrorKind::Unavailable, message)
-            })
-        },
-        Ok,
-    )
+    let text =
+        str::from_utf8(data).map_err(|error| unreadable(&error, &data[..error.valid_up_to()]))?;
+    serde_json::from_str(text).map_err(|error| {
+        let lines =
+            data.split_inclusive(|byte| *byte == b'\n').take(error.line().saturating_sub(1));
+        let fault = lines.map(<[u8]>::len).sum::<usize>() + error.column();
+        unreadable(&error, &data[..data.len().min(fault + 20)])
+    })
+}
+
+fn unreadable(cause: &dyn std::fmt::Display, read: &[u8]) -> ModelError {
+    let piece = one_line(&String::from_utf8_lossy(&read[read.len().saturating_sub(200)..]), 200);
+    ModelError::new(ErrorKind::Unavailable, format!("cannot read the stream: {cause}, in: {piece}"))
 }
 
 /// Usage from the counts at these JSON pointers. Counts that are missing or all zero are unknown.
