@@ -282,6 +282,30 @@ async fn a_command_asks_where_no_snapshot_can_cover_the_workspace() {
 }
 
 #[tokio::test]
+async fn a_rule_on_a_folder_holds_however_its_path_is_spelled() {
+    let site = Site::new();
+    let write = async |action, rule: &str, path: &str| {
+        let rules = vec![Rule { action, tool: None, command: None, path: Some(rule.into()) }];
+        let builder = site.builder([]).1.permission(Permission::Ask);
+        let builder = builder.policy(Policy { rules, ..Policy::default() });
+        fate(builder, "write_file", json!({"path": path, "content": "x"})).await
+    };
+    for rule in ["pay", "pay/", "./pay/*", "PAY/**", &site.path("pay").to_string_lossy()] {
+        assert_eq!(write(RuleAction::Deny, rule, "pay/2027/a.txt").await, "refused", "{rule}");
+        assert_eq!(write(RuleAction::Deny, rule, "payment.txt").await, "asks", "{rule}");
+        assert_eq!(write(RuleAction::Allow, rule, "pay/a.txt").await, "runs", "{rule}");
+    }
+    assert_eq!(write(RuleAction::Allow, "*.md", "a.md/run.sh").await, "asks");
+}
+
+#[tokio::test]
+async fn the_sandbox_in_use_is_named() {
+    let found = process::Sandbox::detect();
+    let named = scripted([]).1.build().unwrap().sandbox().await.unwrap();
+    assert_eq!(named, (found.kind() != process::SandboxKind::None).then(|| found.to_string()));
+}
+
+#[tokio::test]
 async fn an_allowed_command_opens_nothing_else_and_a_wide_grant_answers_no_rule() {
     let site = Site::new();
     let rules = vec![

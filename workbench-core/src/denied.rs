@@ -234,6 +234,12 @@ fn is_within(path: &Path, folder: &Path) -> bool {
     )
 }
 
+/// A path as it is written in settings, where `~/` is the user's folder.
+pub(crate) fn in_user_folder(written: &str) -> PathBuf {
+    let below = written.strip_prefix("~/").zip(std::env::home_dir());
+    below.map_or(written.into(), |(rest, user)| user.join(rest))
+}
+
 /// `path`, absolute, with the part of it that exists as the file system spells it.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());

@@ -99,13 +99,11 @@ impl Gate {
         };
 
         let root = run.workspace.as_deref().unwrap_or(Path::new(""));
-        let paths: Vec<_> =
-            paths.iter().map(|path| path.strip_prefix(root).unwrap_or(path)).collect();
         let matching = self
             .rules
             .iter()
             .zip(1..)
-            .filter(|(rule, _)| rule.matches(&spec.name, command, &paths))
+            .filter(|(rule, _)| rule.matches(&spec.name, command, &paths, root))
             .filter(|(rule, _)| {
                 rule.action != RuleAction::Allow || !(asks_for_more || sees_denied)
             });

@@ -1,12 +1,13 @@
 //! A host's rules for calls and URLs, as data.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 use reqwest::Url;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::denied::{in_user_folder, real_path};
 use crate::{Error, Result};
 
 /// What the gate goes by, beside the permission level.
@@ -46,7 +47,7 @@ pub struct Rule {
     #[serde(default)]
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub command: Option<String>,
-    /// A path that the call declares, relative to the workspace.
+    /// A file or folder that the call declares: absolute, or relative to the workspace.
     #[serde(default)]
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub path: Option<String>,
@@ -85,13 +86,20 @@ impl Matcher {
                 .map(|pattern| GlobBuilder::new(pattern).case_insensitive(true).build());
             built.transpose().map_err(|error| Error::config(format!("policy.rules: {error}")))
         };
-        let [tool, command, path] = [glob(&rule.tool)?, glob(&rule.command)?, glob(&rule.path)?]
+        let path = rule.path.as_deref().map(path_pattern);
+        let [tool, command, path] = [glob(&rule.tool)?, glob(&rule.command)?, glob(&path)?]
             .map(|glob| glob.map(|glob| glob.compile_matcher()));
         Ok(Self { action: rule.action, tool, command, path })
     }
 
     /// A rule that allows must match all that the call does. For any other, a part is enough.
-    pub fn matches(&self, tool: &str, command: Option<&str>, paths: &[&Path]) -> bool {
+    pub fn matches(
+        &self,
+        tool: &str,
+        command: Option<&str>,
+        paths: &[PathBuf],
+        root: &Path,
+    ) -> bool {
         let allows = self.action == RuleAction::Allow;
         let command_matches = |glob: &GlobMatcher| match command {
             Some(line) if allows => !line.contains(OPERATORS) && glob.is_match(line.trim()),
@@ -102,18 +110,32 @@ impl Matcher {
             }),
             None => false,
         };
-        let paths_match = |glob: &GlobMatcher| match allows {
-            true => {
-                command.is_none()
-                    && !paths.is_empty()
-                    && paths.iter().all(|path| glob.is_match(path))
+        let paths_match = |glob: &GlobMatcher| {
+            let pattern = glob.glob().glob();
+            // A folder covers what is in it, but allowing `*.md` opens no folder of such a name.
+            let depth = if allows && pattern.contains('*') { 1 } else { usize::MAX };
+            let is_covered = |path: &PathBuf| {
+                let relative =
+                    path.strip_prefix(root).ok().filter(|_| !Path::new(pattern).has_root());
+                relative.unwrap_or(path).ancestors().take(depth).any(|it| glob.is_match(it))
+            };
+            match allows {
+                true => command.is_none() && !paths.is_empty() && paths.iter().all(is_covered),
+                false => paths.iter().any(is_covered),
             }
-            false => paths.iter().any(|path| glob.is_match(path)),
         };
         self.tool.as_ref().is_none_or(|glob| glob.is_match(tool))
             && self.command.as_ref().is_none_or(command_matches)
             && self.path.as_ref().is_none_or(paths_match)
     }
+}
+
+/// A rule's path, spelled as calls' paths are when they reach the gate.
+fn path_pattern(written: &str) -> String {
+    let path = in_user_folder(written);
+    let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+    let path = if path.is_absolute() { real_path(&path) } else { path };
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Hosts, each with its subdomains, and URL prefixes.
@@ -187,7 +209,7 @@ mod tests {
     fn an_allowed_command_brings_no_other_along_and_a_denied_one_hides_behind_none() {
         let matches = |action, line| {
             let rule = Rule { action, tool: None, command: Some("git push*".into()), path: None };
-            Matcher::new(&rule).unwrap().matches("shell", Some(line), &[])
+            Matcher::new(&rule).unwrap().matches("shell", Some(line), &[], Path::new(""))
         };
         assert!(
             matches(RuleAction::Allow, "git push origin a/b")
