@@ -6,6 +6,7 @@ use clap::Args;
 use rustyline::error::ReadlineError;
 use workbench_core::Result;
 
+use crate::display::Display;
 use crate::follow::follow;
 use crate::output::{FAINT, aside};
 use crate::prompt;
@@ -69,6 +70,6 @@ pub async fn chat(args: ChatArgs) -> Result<ExitCode> {
             "/resume" => conversation.resume(),
             request => conversation.run(request),
         };
-        follow(&conversation, run, false).await?;
+        follow(&conversation, run, Display::new(false)).await?;
     }
 }

@@ -9,7 +9,9 @@ use crate::output::{self, FAINT, GREEN, PLAIN, RED, YELLOW, aside, first_line};
 
 #[derive(Default)]
 pub struct Display {
-    json: bool,
+    pub json: bool,
+    /// Only the answer that matches the run's schema is printed, and no reply.
+    structured: bool,
     /// The reply so far. A pipe gets it only once it is whole, since it cannot take text back.
     reply: String,
     bar: Option<ProgressBar>,
@@ -19,6 +21,10 @@ pub struct Display {
 impl Display {
     pub fn new(json: bool) -> Self {
         Self { json, ..Self::default() }
+    }
+
+    pub fn structured(self, structured: bool) -> Self {
+        Self { structured, ..self }
     }
 
     pub fn show(&mut self, event: &Event) {
@@ -32,7 +38,7 @@ impl Display {
             self.bar.take().inspect(|bar| bar.finish_and_clear());
         }
         match event {
-            Event::Text { text } => {
+            Event::Text { text } if !self.structured => {
                 if stdout().is_terminal() {
                     output::write(text);
                 }
@@ -91,7 +97,9 @@ impl Display {
                 };
                 aside(YELLOW, &format!("waiting: wb resume {id} {how}"));
             }
-            (Status::Completed, ..) => {}
+            (Status::Completed, ..) => {
+                outcome.output.iter().filter(|_| self.structured).for_each(output::json)
+            }
             (status, ..) => {
                 if matches!(outcome.limit, Some(Limit::Repetition | Limit::Errors)) {
                     output::line(&outcome.text);

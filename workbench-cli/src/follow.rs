@@ -10,11 +10,14 @@ use crate::prompt;
 const INTERRUPTED: u8 = 130;
 
 /// Follows `run`, and the runs that a person's approvals start after it.
-pub async fn follow(conversation: &Conversation, mut run: Run, json: bool) -> Result<Outcome> {
-    let mut display = Display::new(json);
+pub async fn follow(
+    conversation: &Conversation,
+    mut run: Run,
+    mut display: Display,
+) -> Result<Outcome> {
     loop {
         let outcome = watch(&run, |event| display.show(event)).await?;
-        let asked = outcome.approval.as_ref().filter(|_| !json);
+        let asked = outcome.approval.as_ref().filter(|_| !display.json);
         match asked.and_then(|approval| Some((approval, prompt::decision(approval)?))) {
             Some((approval, decision)) => run = conversation.decide(&approval.call.id, decision),
             None => {

@@ -9,6 +9,7 @@ use workbench_core::{
     Status, workspace::text,
 };
 
+use crate::display::Display;
 use crate::follow::{exit_code, follow};
 use crate::settings::RunFlags;
 use crate::{display, output, prompt};
@@ -85,7 +86,8 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
         let conversation = conversation.with_options(options);
         Ok((conversation.run(message), conversation))
     };
-    finish(start(), args.conversation.as_deref().unwrap_or_default(), args.json).await
+    let display = Display::new(args.json).structured(args.schema.is_some());
+    finish(start(), args.conversation.as_deref().unwrap_or_default(), display).await
 }
 
 pub async fn resume(args: ResumeArgs) -> Result<ExitCode> {
@@ -128,17 +130,21 @@ pub async fn resume(args: ResumeArgs) -> Result<ExitCode> {
         })?;
         Ok((conversation.decide(&approval.call.id, decision), conversation))
     };
-    finish(start.await, &args.id, args.json).await
+    finish(start.await, &args.id, Display::new(args.json)).await
 }
 
 /// With `--json`, a run that could not start still ends in an outcome.
-async fn finish(started: Result<(Run, Conversation)>, id: &str, json: bool) -> Result<ExitCode> {
+async fn finish(
+    started: Result<(Run, Conversation)>,
+    id: &str,
+    display: Display,
+) -> Result<ExitCode> {
     let (run, conversation) = started.inspect_err(|error| {
-        if json {
+        if display.json {
             display::json_outcome(&Outcome::failed(id, error));
         }
     })?;
-    Ok(exit_code(follow(&conversation, run, json).await?.status))
+    Ok(exit_code(follow(&conversation, run, display).await?.status))
 }
 
 fn read_schema(path: &std::path::Path) -> Result<Json> {
