@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tokio::task::JoinSet;
 use workbench_core::stores::SqliteStore;
-use workbench_core::{Event, Limits, ModelConfig, Status, Workbench, tool};
+use workbench_core::{Event, Limits, Status, Workbench, tool};
 
 static TOOL_CALLS: AtomicUsize = AtomicUsize::new(0);
 
@@ -50,7 +50,7 @@ async fn measure(mut args: Vec<String>) -> Result<(), Box<dyn Error + Send + Syn
         Ok(key + &padding)
     });
     let mut builder = Workbench::builder()
-        .model(ModelConfig::compatible("bench", base_url))
+        .model_at("bench", base_url)
         .tool(lookup)
         .limits(Limits { steps: 100_000, ..Limits::default() });
     if let Some(home) = &home {

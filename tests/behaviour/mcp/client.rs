@@ -107,6 +107,17 @@ async fn a_server_gets_only_its_own_variables_and_its_keys_are_masked() {
 }
 
 #[tokio::test]
+async fn the_keys_of_a_server_that_is_added_later_are_masked_in_every_result() {
+    let token = "a-long-made-up-token";
+    let leak = tool("leak", "", move |_: Json| async move { Ok(token) });
+    let (home, workbench) = (Home::new(), scripted([]).1.tool(leak).build().unwrap());
+    let mut server = home.server("s", &[]);
+    server.env.insert("SHOP_TOKEN".into(), token.into());
+    workbench.add_mcp_server(server).await.unwrap();
+    assert_eq!(call(&workbench, "leak").await.unwrap(), "***");
+}
+
+#[tokio::test]
 async fn null_leaves_out_an_argument_that_has_a_default() {
     let home = Home::new();
     let conversation = home.open(home.server("s", &[])).new_conversation();

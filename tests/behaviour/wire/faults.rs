@@ -76,6 +76,24 @@ async fn lasting_faults_fail_at_once_in_one_line_without_the_key() {
 }
 
 #[tokio::test]
+async fn an_event_that_cannot_be_read_is_shown_up_to_its_fault() {
+    let event = json!({"padding": "填".repeat(300), "choices": 5, "more": "x".repeat(300)});
+    let once = ModelConfig { retries: Some(0), .."m".into() };
+    let error = Bench::new(once, [Answer::events([event])]).go().await.unwrap_err();
+    assert!(error.message.contains(r#""choices":5"#) && error.message.len() < 500, "{error}");
+}
+
+#[tokio::test]
+async fn a_model_is_added_by_its_address_and_a_local_one_is_not_started_unasked() {
+    let server = workbench_tests::ModelServer::start([Answer::text("Hello.")]);
+    let workbench = Workbench::builder().model_at("m", &server.url).build().unwrap();
+    assert_eq!(workbench.run("go").await.unwrap().text, "Hello.");
+    let local = RunOptions { model: Some("local".into()), ..RunOptions::default() };
+    let error = workbench.new_conversation().with_options(local).run("go").await.unwrap_err();
+    assert!(error.message.contains("add it with `Builder::model`"), "{error}");
+}
+
+#[tokio::test]
 async fn a_wrong_setting_is_named() {
     let problem = |model: ModelConfig| async move {
         let built = Workbench::builder().model(model).build();

@@ -130,3 +130,24 @@ fn a_run_has_only_the_tools_and_the_users_memories_that_its_flags_name() {
     let sent = &desk.model.requests()[0].body;
     assert!(sent.contains("Shanghai") && !sent.contains("Beijing"));
 }
+
+#[test]
+fn with_a_schema_only_the_answer_that_matches_it_is_printed() {
+    let desk = Desk::new([Answer::text(r#"{"b": 1}"#), Answer::text("```json\n{\"a\": 2}\n```")]);
+    std::fs::write(desk.file("s.json"), r#"{"type": "object", "required": ["a"]}"#).unwrap();
+    assert_eq!(desk.wb(&["run", "--schema", "s.json", "go"]).out, "{\"a\":2}\n");
+}
+
+#[test]
+fn a_memory_with_a_local_only_keyword_reaches_no_other_conversation() {
+    let desk = Desk::new([Answer::text("?"), Answer::text("!")]);
+    assert_eq!(desk.wb(&["memory", "add", "张三的工资是 30000 元"]).code, Some(0));
+    desk.configure(
+        "router: {rules: [{name: r, when: {keywords: [工资]}, model: m, local_only: true}]}",
+    );
+    desk.wb(&["run", "张三是谁"]);
+    desk.wb(&["run", "张三的工资"]);
+    let told: Vec<_> =
+        desk.model.requests().iter().map(|it| it.body.contains("30000 元")).collect();
+    assert_eq!(told, [false, true]);
+}

@@ -7,9 +7,9 @@ use futures_util::stream::FuturesUnordered;
 use tracing::Instrument;
 
 use super::admission::{Admitted, Held};
-use super::delegation;
 use super::driver::{Driver, Stop};
 use super::state::Stage;
+use super::{Agent, delegation};
 use crate::error::contain_panic;
 use crate::{
     Approval, CallNotes, Fact, Hook, Plan, Result, ToolCall, ToolContext, ToolError, ToolErrorKind,
@@ -67,14 +67,15 @@ impl Driver<'_, '_> {
             }
             let (call_id, read_only) = (call.id.clone(), tool.spec.read_only && !changes_files);
             self.journal.add(Fact::CallStarted { call_id, read_only, allowed_by: by, effects })?;
-            let (span, hooks, stop) = (telemetry::tool_span(&call), &self.agent.hooks, self.stop);
-            let redactor = &self.agent.redactor;
+            let (span, stop) = (telemetry::tool_span(&call), self.stop);
+            let Agent { hooks, redactor, tools, .. } = self.agent;
             let work = async move {
                 let output =
                     guarded(tool.tool.call(args, ctx.clone()), &ctx, tool.timeout, stop).await;
                 let notes = ctx.take_notes();
                 let mut result = ToolResult::of(&call, output);
                 redactor.iter().for_each(|redactor| redactor.mask(&mut result.text));
+                tools.mask(&mut result.text);
                 if notes.waits.is_none() {
                     result = after_hooks(hooks, &call, result, &ctx, tool.timeout).await;
                 }

@@ -119,6 +119,11 @@ impl Toolbox {
         (offer.listed.clone(), offer.tokens)
     }
 
+    /// Takes the sources' keys out of a result.
+    pub(super) fn mask(&self, result: &mut String) {
+        self.sources().iter().for_each(|source| source.mask(result));
+    }
+
     pub(super) fn has_sources(&self) -> bool {
         !self.sources().is_empty()
     }

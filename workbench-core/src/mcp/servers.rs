@@ -11,8 +11,7 @@ use super::listing::Listing;
 use super::server::{Server, problem_in};
 use super::{Surroundings, file, lock, tool};
 use crate::{
-    Error, ErrorKind, Event, Events, Hook, McpServer, McpStatus, Result, Tool, ToolCall,
-    ToolContext, ToolError, ToolResult, ToolSource,
+    Error, ErrorKind, Event, Events, McpServer, McpStatus, Result, Tool, ToolContext, ToolSource,
 };
 
 type Stamp = Option<(SystemTime, u64)>;
@@ -198,18 +197,8 @@ impl ToolSource for Servers {
         }
         state.offered.clone()
     }
-}
 
-/// Keeps the servers' keys out of the results of all tools.
-#[async_trait]
-impl Hook for Servers {
-    async fn after(
-        &self,
-        _: ToolCall,
-        mut result: ToolResult,
-        _: ToolContext,
-    ) -> Result<ToolResult, ToolError> {
-        lock(&self.state).servers.iter().for_each(|server| server.mask(&mut result.text));
-        Ok(result)
+    fn mask(&self, result: &mut String) {
+        lock(&self.state).servers.iter().for_each(|server| server.mask(result));
     }
 }

@@ -9,7 +9,7 @@ use super::{Memories, Memory};
 use crate::history::text_tokens;
 use crate::usage::day_of;
 use crate::workspace::{resolve, text};
-use crate::{Briefer, Briefing, Error, Occasion, Result};
+use crate::{Briefer, Briefing, Error, Occasion, Result, ToolContext};
 
 const BUDGET_TOKENS: u64 = 500;
 const MAX_NOTES_BYTES: u64 = 256 << 10;
@@ -48,7 +48,10 @@ impl Briefer for Recollection {
                 });
             }
         }
-        let mut budget = BUDGET_TOKENS;
+        // The router has yet to see this message.
+        let mut ctx = ToolContext::clone(ctx);
+        Arc::make_mut(&mut ctx.routing).local_only |= (self.memories.is_private)(text);
+        let (ctx, mut budget) = (&ctx, BUDGET_TOKENS);
         let standing = self.memories.standing(ctx).await?;
         for memory in standing.into_iter().chain(self.memories.recall(text, 8, ctx).await?) {
             let (key, text) = (format!("memory:{}", memory.id), line(&memory));

@@ -38,7 +38,8 @@ pub struct Memory {
     pub project: Option<String>,
     /// The conversation that it came from. None if a person added it.
     pub conversation: Option<String>,
-    /// It came from a local-only conversation, and is recalled only in such.
+    /// It is recalled only in local-only conversations: it came from one, or has a local-only
+    /// rule's keyword.
     pub local_only: bool,
     /// When it was made, in milliseconds since 1970.
     pub at: u64,
@@ -65,7 +66,11 @@ struct Stored {
     vector: Option<(String, Vec<f32>)>,
 }
 
+/// Whether a text must not go to a remote model.
+type IsPrivate = dyn Fn(&str) -> bool + Send + Sync;
+
 pub(crate) struct Memories {
+    is_private: Box<IsPrivate>,
     shelf: Shelf<Stored>,
     embedder: Option<Arc<dyn Embedder>>,
     known: Mutex<Known>,
@@ -80,8 +85,12 @@ struct Known {
 }
 
 impl Memories {
-    pub fn new(store: Arc<dyn Store>, embedder: Option<Arc<dyn Embedder>>) -> Self {
-        Self { shelf: Shelf::new(store, "memory/"), embedder, known: Mutex::default() }
+    pub fn new(
+        store: Arc<dyn Store>,
+        embedder: Option<Arc<dyn Embedder>>,
+        is_private: Box<IsPrivate>,
+    ) -> Self {
+        Self { is_private, shelf: Shelf::new(store, "memory/"), embedder, known: Mutex::default() }
     }
 
     /// Everyone's entries, the newest first.
@@ -144,7 +153,7 @@ impl Memories {
             user: ctx.run.options.user.clone(),
             project: workspace.filter(|_| scope == MemoryScope::Project),
             conversation: Some(ctx.conversation().to_owned()).filter(|id| !id.is_empty()),
-            local_only: ctx.routing.local_only,
+            local_only: ctx.routing.local_only || (self.is_private)(text),
             at: now_ms(),
         };
         let mut similar = self.recall(text, 5, ctx).await?;
@@ -205,7 +214,8 @@ impl Memories {
             };
         }
         let embedder = self.embedder.as_ref().map(|embedder| embedder.info().name);
-        for Stored { memory, vector } in added.into_iter().rev() {
+        for Stored { mut memory, vector } in added.into_iter().rev() {
+            memory.local_only |= (self.is_private)(&memory.text);
             known.index.insert(&memory.id, "", &memory.text);
             if let Some((_, vector)) = vector.filter(|(name, _)| Some(name) == embedder.as_ref()) {
                 known.index.set_vector(&memory.id, &vector);

@@ -40,6 +40,8 @@ use self::balance::Balance;
 use self::throttle::Throttle;
 use crate::{Error, ModelProvider, ModelRequest, Part, Result};
 
+pub(crate) type Open = fn(&ModelConfig, &Result<PathBuf>) -> Result<Arc<dyn ModelProvider>>;
+
 /// The provider for any model. A `local` one keeps its downloads in `cache_dir`.
 #[cfg_attr(not(feature = "runtimes"), expect(unused_variables))]
 pub(crate) fn open(
@@ -102,6 +104,10 @@ fn profile_of(config: &ModelConfig) -> Result<(&'static profile::Profile, &str)>
              ollama:qwen3.5:4b, or give it a base_url"
         ))
     })?;
+    if provider == "local" {
+        let problem = "is on no server: add it with `Builder::model`, or make a `LocalModel`";
+        return Err(Error::config(format!("model \"{name}\" {problem}")));
+    }
     let profile = profile::named(provider).ok_or_else(|| {
         Error::config(format!(
             "model \"{name}\": unknown provider \"{provider}\" (known: {})",

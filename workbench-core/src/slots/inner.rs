@@ -30,6 +30,9 @@ pub(crate) trait ToolSource: Send + Sync {
     /// The tools as of now. It is asked before each request to a model, so it must be quick, and
     /// return the same `Arc` while nothing has changed. It reports trouble as warnings in `ctx`.
     async fn tools(&self, ctx: &ToolContext) -> Arc<[Arc<dyn Tool>]>;
+
+    /// Takes the keys that it holds out of a result, which may be that of any tool.
+    fn mask(&self, _result: &mut String) {}
 }
 
 impl ToolContext {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use super::{Builder, Parts, Workbench};
 use crate::agent::{Agent, Logs, Toolbox, own_tools};
 use crate::clock::Clock;
-use crate::denied::real_path;
+use crate::denied::{in_user_folder, real_path};
 use crate::memory::{self, Memories, Recollection};
 use crate::policy::{Gate, Grants, Redactor, Reviewer};
 use crate::providers::{self, Router, RouterParts};
@@ -34,7 +34,16 @@ struct Plugins {
 /// the code for those is left out.
 pub(super) fn assemble<const BUILTINS: bool>(builder: Builder) -> Result<Workbench> {
     let Builder {
-        config, providers, tools, mut hooks, skills, embedder, store, code_rules, ..
+        config,
+        providers,
+        tools,
+        mut hooks,
+        skills,
+        embedder,
+        store,
+        code_rules,
+        open_model,
+        ..
     } = builder;
     if BUILTINS {
         config.settle_cache()?;
@@ -53,7 +62,10 @@ pub(super) fn assemble<const BUILTINS: bool>(builder: Builder) -> Result<Workben
         config: config.router.clone().unwrap_or_default(),
         providers,
         models: config.models.clone(),
-        connect: Box::new(move |model| providers::open(model, &cache_dir)),
+        connect: Box::new(move |model| match open_model {
+            Some(open) => open(model, &cache_dir),
+            None => providers::connect(model),
+        }),
         code_rules,
         embedder: embedder.clone(),
         store: store.clone(),
@@ -112,7 +124,9 @@ pub(super) fn assemble<const BUILTINS: bool>(builder: Builder) -> Result<Workben
     plugins.tools.extend(of_skills.tools);
     plugins.briefers.push(of_skills.briefer);
     hooks.extend(of_skills.hook);
-    let memories = Arc::new(Memories::new(store.clone(), embedder));
+    let rules = router.clone();
+    let is_private = Box::new(move |text: &str| rules.keeps_local(text));
+    let memories = Arc::new(Memories::new(store.clone(), embedder, is_private));
     if BUILTINS && config.memory.unwrap_or(builtin) {
         plugins.tools.extend(memory::tools(memories.clone(), router.clone()));
         let home = config.home.as_ref().map(PathBuf::from);
@@ -123,7 +137,6 @@ pub(super) fn assemble<const BUILTINS: bool>(builder: Builder) -> Result<Workben
         let servers = Arc::new(super::connectors::servers(&config, data.as_deref(), &gate)?);
         if BUILTINS && (config.home.is_some() || !config.mcp_servers.is_empty()) {
             plugins.sources.push(servers.clone());
-            hooks.insert(0, servers.clone());
         }
         servers
     };
@@ -213,18 +226,14 @@ fn may_embed(embedder: &dyn Embedder, config: &Config) -> bool {
 }
 
 fn denied_paths(config: &Config, policy: &Policy) -> Result<DeniedPaths> {
-    let user = std::env::home_dir();
-    let mut denied = user.as_ref().map(DeniedPaths::for_home).unwrap_or_default();
+    let mut denied = std::env::home_dir().map(DeniedPaths::for_home).unwrap_or_default();
     for home in config.home.iter().map(PathBuf::from).chain(Config::default_home().ok()) {
         let private = ["config.yaml", "mcp.json", DATA].map(|name| home.join(name));
         denied = private.into_iter().fold(denied, DeniedPaths::with_path).with_guarded(home);
     }
     denied = config.cache_dir.iter().fold(denied, DeniedPaths::with_guarded);
     policy.denied_paths.iter().try_fold(denied, |denied, entry| {
-        let path = entry
-            .strip_prefix("~/")
-            .zip(user.as_ref())
-            .map_or(entry.into(), |(rest, user)| user.join(rest));
+        let path = in_user_folder(entry);
         match path.is_absolute() && !entry.contains(['*', '?', '[', '{']) {
             true => Ok(denied.with_path(path)),
             false => denied.with_glob(&path.to_string_lossy()),

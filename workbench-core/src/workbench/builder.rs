@@ -7,7 +7,7 @@ use super::Workbench;
 use super::assembly::assemble;
 use crate::{
     CodeRule, Config, Expert, Limits, ModelConfig, ModelProvider, Permission, Policy, Result,
-    RouterConfig, Store, Tool,
+    RouterConfig, Store, Tool, providers,
 };
 
 /// Describes a [`Workbench`]. Only a model is needed.
@@ -25,6 +25,8 @@ pub struct Builder {
     /// Set only by the methods that need it, so that a program which calls none of them is
     /// linked without the built-in tools, skills, stores and MCP.
     assemble: Option<fn(Self) -> Result<Workbench>>,
+    /// Likewise, for the code that installs and starts a `local` model.
+    pub(super) open_model: Option<providers::Open>,
 }
 
 impl From<Config> for Builder {
@@ -37,6 +39,13 @@ impl Builder {
     /// Adds a model: `provider:model`, `local`, or a [`ModelConfig`]. The first is the default.
     pub fn model(mut self, model: impl Into<ModelConfig>) -> Self {
         self.config.models.push(model.into());
+        self.open_model = Some(providers::open);
+        self
+    }
+
+    /// Adds a model on a server that speaks Chat Completions and needs no key.
+    pub fn model_at(mut self, name: impl Into<String>, base_url: impl Into<String>) -> Self {
+        self.config.models.push(ModelConfig::compatible(name, base_url));
         self
     }
 
@@ -157,6 +166,7 @@ impl Builder {
     }
 
     pub(super) fn with_builtins(mut self) -> Self {
+        self.open_model = Some(providers::open);
         self.assemble = Some(|builder| {
             let home = builder.config.home.clone();
             assemble::<true>(builder).map_err(|error| Config::located(home.as_deref(), error))

@@ -166,6 +166,11 @@ impl Router {
         })
     }
 
+    /// Whether a text makes a conversation local only by its keywords.
+    pub fn keeps_local(&self, text: &str) -> bool {
+        self.rules.keep_local(text)
+    }
+
     fn first(&self, local_only: bool) -> Result<Arc<Model>> {
         let suitable = self.configured.iter().find(|model| model.info.local || !local_only);
         suitable.or(self.configured.first()).cloned().ok_or_else(|| {

@@ -91,6 +91,18 @@ impl Rules {
         Ok(plain.or(unlike.then_some("no example is like the text")))
     }
 
+    /// Whether a local-only rule matches any request with these words.
+    pub fn keep_local(&self, text: &str) -> bool {
+        let mut local = (0..self.all.len()).filter(|at| self.all[*at].local_only).peekable();
+        local.peek().is_some() && {
+            let (request, evidence) = (ModelRequest::default(), self.evidence(text));
+            local.any(|at| {
+                self.plain_objection(at, &request, &evidence).is_none()
+                    && !self.goes_by_meaning(at, &evidence)
+            })
+        }
+    }
+
     fn plain_objection(
         &self,
         at: usize,
