@@ -1,7 +1,7 @@
 //! Makes inserted rows part of the list that they stand in.
 
 use crate::sheet::address::At;
-use crate::sheet::formula::{Reference, copied, with_references};
+use crate::sheet::formula::{Reference, copied, reads, with_references};
 use crate::sheet::grid::{Grid, Slot};
 
 /// Where rows are inserted, and what the sheet was like there before.
@@ -21,24 +21,19 @@ impl NewRows {
             grid.rows.get(&row).map_or(0, |row| row.cells.values().filter(|it| test(it)).count())
         };
         let has_figures = |row| count_in(row, Slot::is_figure) > 0;
-        let heads_figures = count_in(at - 1, Slot::has_value) > 1
-            && [at - 1, at, at + 1].map(has_figures) == [false, true, true];
+        let heads_figures = count_in(at - 1, Slot::has_value) > 0
+            && [at.saturating_sub(2), at - 1, at, at + 1].map(has_figures)
+                == [false, false, true, true];
         let under_header = heads_figures
             || at == 2 && count_in(1, |it| it.formula.is_some()) == 0
             || at > 1 && grid.head.contains(&format!("ySplit=\"{}\"", at - 1));
-        let is_chain = |cell: &At| {
-            let repeats = |row| {
-                let other = At { row, ..*cell };
-                let own = formula_at(grid, *cell).map(|it| copied(it, *cell, other));
-                own.as_deref() == formula_at(grid, other)
-            };
-            formula_at(grid, *cell).is_some_and(|it| reads(it, |it| is_cell_in(it, cell.row - 1)))
-                && (repeats(cell.row - 1) || repeats(cell.row + 1))
-        };
-        let columns = grid.rows.get(&at).into_iter().flat_map(|row| row.cells.keys());
-        let chains = columns.filter_map(|&column| {
-            (at..=at + u32::from(under_header)).map(|row| At { row, column }).find(is_chain)
-        });
+        // An opening balance that was typed stays where the chain begins.
+        let formulas = grid.rows.get(&at).into_iter().flat_map(|row| &row.cells);
+        let chains =
+            formulas.filter(|(_, slot)| slot.formula.is_some()).filter_map(|(&column, _)| {
+                let mut cells = (at..=at + u32::from(under_header)).map(|row| At { row, column });
+                cells.find(|cell| is_link(grid, *cell))
+            });
         Self { at, count, under_header, chains: chains.collect() }
     }
 
@@ -57,9 +52,12 @@ impl NewRows {
             }
             for (&column, slot) in &source.cells {
                 let (from, to) = (At { row: model, column }, At { row, column });
+                let is_link = !self.under_header && is_link(grid, from);
                 let works_along = |formula: &&String| {
                     slot.array.is_none()
-                        && (formula.contains("[#This Row]") || reads(formula, ends_in_model))
+                        && (is_link
+                            || formula.contains("[#This Row]")
+                            || reads(formula, ends_in_model))
                 };
                 let new = grid.slot(to);
                 new.style = slot.style;
@@ -86,19 +84,20 @@ impl NewRows {
     }
 }
 
+/// Whether a cell builds on the row above it, as the cell above or below it does.
+fn is_link(grid: &Grid, cell: At) -> bool {
+    let Some(formula) = formula_at(grid, cell) else { return false };
+    let is_repeated_in = |row| {
+        let other = At { row, ..cell };
+        formula_at(grid, other) == Some(&copied(formula, cell, other))
+    };
+    reads(formula, |it| is_cell_in(it, cell.row - 1))
+        && (is_repeated_in(cell.row - 1) || is_repeated_in(cell.row + 1))
+}
+
 fn formula_at(grid: &Grid, at: At) -> Option<&str> {
     let slot = grid.rows.get(&at.row)?.cells.get(&at.column)?;
     slot.formula.as_deref().filter(|_| slot.array.is_none())
-}
-
-/// Whether a formula has a reference into its own sheet that passes `test`.
-fn reads(formula: &str, test: impl Fn(Reference) -> bool) -> bool {
-    let mut found = false;
-    with_references(formula, |sheet, it| {
-        found |= sheet.is_empty() && test(it);
-        Some(it)
-    });
-    found
 }
 
 fn is_cell_in(reference: Reference, row: u32) -> bool {

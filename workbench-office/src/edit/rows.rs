@@ -2,7 +2,7 @@
 
 use crate::package::Package;
 use crate::sheet::address::{Area, At, LAST_ROW};
-use crate::sheet::formula::{Reference, sheet_name, with_references};
+use crate::sheet::formula::{Reference, reads, sheet_name, with_references};
 use crate::sheet::grid::Grid;
 use crate::sheet::same_name;
 use crate::sheet::structure::Structure;
@@ -157,7 +157,10 @@ impl Mover<'_> {
             let is_above_list = matches!(self.shift, Shift::InsertFirst(..));
             let grows = !is_own || is_above_list || self.shift.row(*number) != Some(*number);
             for slot in row.cells.values_mut() {
-                let new = slot.formula.as_ref().map(|it| self.formula(it, is_own, grows));
+                let new = slot.formula.as_ref().map(|it| {
+                    let keeps_size = is_own && is_above_list && is_window(it, *number);
+                    self.formula(it, is_own, grows && !keeps_size)
+                });
                 is_changed |= new != slot.formula;
                 slot.formula = new;
                 if let Some(area) = slot.array.as_mut().filter(|_| is_own) {
@@ -262,6 +265,16 @@ impl Mover<'_> {
             }
         }
     }
+}
+
+/// Whether the formula in `row` reads the few rows around it, as a moving average does.
+fn is_window(formula: &str, row: u32) -> bool {
+    reads(formula, |it| {
+        let Area { first, last } = it.area();
+        first.row < last.row
+            && it.first.row.is_some_and(|it| !it.fixed)
+            && (first.row..=last.row).contains(&row)
+    })
 }
 
 /// Removes the cached order of calculation, which Excel rebuilds, and takes for damage if it is stale.

@@ -46,8 +46,8 @@ pub(super) fn edit(mut package: Package, kind: Kind, edits: Vec<Edit>) -> Result
 fn parts(package: &Package, kind: Kind) -> Result<Vec<String>> {
     let main = package.main_part()?;
     let (mut parts, beside) = match kind {
-        Kind::Docx => (vec![main], &["header", "footer", "footnotes", "endnotes"][..]),
-        _ => (package.related(&main, "slide")?, &["notesSlide"][..]),
+        Kind::Docx => (vec![main], &["header", "footer", "footnotes", "endnotes", "chart"][..]),
+        _ => (package.related(&main, "slide")?, &["notesSlide", "chart"][..]),
     };
     for part in parts.clone() {
         for kind in beside {
@@ -133,6 +133,9 @@ fn fill(
     let open: Vec<_> =
         seen.iter().filter(|it| !fields.contains_key(*it)).map(String::as_str).collect();
     match fields.keys().find(|name| !seen.contains(*name)) {
+        Some(name) if open.is_empty() => {
+            Err(Error::invalid(format!("there is no field {name:?}.")))
+        }
         Some(name) => {
             Err(Error::invalid(format!("there is no field {name:?} (others: {})", open.join(", "))))
         }

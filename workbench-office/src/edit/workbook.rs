@@ -17,7 +17,7 @@ use crate::sheet::formula::sheet_name;
 use crate::sheet::grammar::Grammar;
 use crate::sheet::grid::Grid;
 use crate::sheet::input::{Input, date_format};
-use crate::sheet::structure::{Structure, date_styles};
+use crate::sheet::structure::{Structure, date_styles, text_styles};
 use crate::sheet::value::{Epoch, Value};
 use crate::sheet::{Book, Place};
 use crate::write::first_few;
@@ -152,9 +152,16 @@ impl Editor<'_> {
     fn set(&mut self, place @ (sheet, at): Place, json: &Json) -> Result<()> {
         self.check(place)?;
         let input = Input::of(json)?;
-        let value = input.value(self.epoch)?;
+        let mut value = input.value(self.epoch)?;
+        match input.amount() {
+            Some(_) if self.holds_text(place)? => self.reminders.push(format!(
+                "{at} is text, as its cell or column is. A number is given without quotes."
+            )),
+            Some(number) => value = Value::Number(number),
+            None => {}
+        }
         let mut style = self.grid(sheet)?.slot(at).style;
-        let typed = input.typed_format().filter(|_| style == 0);
+        let typed = input.typed_format(&value).filter(|_| style == 0);
         let code = match (input.format.as_deref().or(typed), date_format(&value)) {
             (Some(code), _) => Some(code),
             (None, Some(code))
@@ -182,6 +189,18 @@ impl Editor<'_> {
         self.reminders.extend(input.reminder(&at.to_string()));
         self.changed.insert(place);
         Ok(())
+    }
+
+    /// Whether a cell has text or is formatted for it, or is empty below text that is no header.
+    fn holds_text(&mut self, (sheet, at): Place) -> Result<bool> {
+        let grid = self.grid(sheet)?;
+        let is_text = |up: u32| {
+            let slot = grid.rows.get(&at.row.checked_sub(up)?)?.cells.get(&at.column)?;
+            slot.has_value().then(|| !slot.is_figure())
+        };
+        let has_text = is_text(0).unwrap_or([1, 2].map(is_text) == [Some(true); 2]);
+        let style = grid.slot(at).style;
+        Ok(has_text || text_styles(&self.package, &self.structure.part)?.contains(&style))
     }
 
     fn insert(&mut self, sheet: usize, at: u32, rows: &[Vec<Json>]) -> Result<()> {

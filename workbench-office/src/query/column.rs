@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::date::{Days, Order};
 use super::number::{self, Number};
+use super::statement::Statement;
 use super::{ReadAs, date};
 use crate::sheet::value::{Epoch, Value};
 
@@ -220,11 +221,10 @@ impl Column {
         column
     }
 
-    /// Text ignores case, as in a spreadsheet. Where a statement `divides`, amounts are real, so that
-    /// 7 / 2 is not 3. Elsewhere they are not, so that 7 as text is not `7.0`.
-    pub fn sql_type(&self, divides: bool) -> &'static str {
+    /// Text ignores case, as in a spreadsheet.
+    pub fn sql_type(&self, statement: &Statement) -> &'static str {
         match self.kind {
-            Kind::Number if divides && !is_label(&self.name) => "REAL",
+            Kind::Number if statement.needs_fractions(&self.name) => "REAL",
             Kind::Number => "NUMERIC",
             Kind::Text | Kind::Date => "TEXT COLLATE NOCASE",
         }
@@ -232,9 +232,11 @@ impl Column {
 
     /// Why arithmetic on it would give a wrong number.
     pub fn unfit_for_arithmetic(&self) -> Option<String> {
-        let Sql::Text(example) = self.values.iter().find(|it| **it != Sql::Null)? else {
-            return None;
-        };
+        // SQLite reads digits such as `07` rightly.
+        let example = self.values.iter().find_map(|value| match value {
+            Sql::Text(text) if text.parse::<f64>().is_err() => Some(text),
+            _ => None,
+        })?;
         let advice = match self.kind {
             Kind::Date => "Calculate with julianday() or unixepoch() of it.".to_owned(),
             _ => self.fix("\"number\", or make a number of it with replace() or unixepoch()"),
@@ -294,13 +296,17 @@ impl Column {
             if find(|[dmy, mdy, _]| dmy.is_none() && mdy.is_none()).is_some() {
                 return Ok(Order::Ymd);
             }
-            // Nearly any 31/01/24 could have the year first. It is likely if that gives fewer years.
-            let years = |order: Order| {
+            // Nearly any 31/01/24 could have the year first. That is likely if it brings the dates
+            // far closer together.
+            let months = |order: Order| {
                 let days = cells.iter().filter_map(|it| it.date.as_ref()?[order as usize].as_ref());
-                days.map(|it| &it[..4]).collect::<HashSet<_>>().len()
+                let months = days.filter_map(|it| {
+                    Some(it[..4].parse::<u32>().ok()? * 12 + it[5..7].parse::<u32>().ok()?)
+                });
+                months.clone().max().zip(months.min()).map_or(0, |(last, first)| last - first + 1)
             };
             if let Some(it) = find(|[dmy, _, ymd]| dmy != ymd)
-                && years(Order::Ymd) < years(Order::Dmy)
+                && months(Order::Ymd) * 4 < months(Order::Dmy)
             {
                 return doubt(format!("{} may have the year first", it.named()));
             }

@@ -91,7 +91,7 @@ pub fn query(files: &[(&str, &[u8])], query: &Query) -> Result<String> {
             _ => Error::invalid(format!("{error}\n{}", schema(&tables))),
         };
         let statement = Statement::new(&query.sql);
-        let mut database = database(&tables, statement.divides()).map_err(failed)?;
+        let mut database = database(&tables, &statement).map_err(failed)?;
         if query.sql.trim().is_empty() {
             return describe(&database, &tables).map_err(failed);
         }
@@ -105,6 +105,7 @@ pub fn query(files: &[(&str, &[u8])], query: &Query) -> Result<String> {
                     // Another table may have numbers under the same name.
                     let mut namesakes = columns().filter(|it| same_name(&it.name, &column.name));
                     let is_misused = statement.calculates_with(&column.name)
+                        && !statement.defines(&column.name)
                         && namesakes.all(|it| it.kind != column::Kind::Number);
                     let misuse = is_misused.then(|| column.unfit_for_arithmetic()).flatten();
                     if let Some(problem) = column.doubt.as_ref().or(misuse.as_ref()) {
@@ -170,15 +171,17 @@ fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-fn database(tables: &[Table], divides: bool) -> rusqlite::Result<Connection> {
+fn database(tables: &[Table], statement: &Statement) -> rusqlite::Result<Connection> {
     let mut database = Connection::open_in_memory()?;
     // A misspelt column in double quotes would otherwise be taken for text, and add up to 0.
     database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
     database.execute_batch("BEGIN")?;
     for table in tables {
         let name = quoted(&table.name);
-        let columns =
-            table.columns.iter().map(|it| format!("{} {}", quoted(&it.name), it.sql_type(divides)));
+        let columns = table
+            .columns
+            .iter()
+            .map(|it| format!("{} {}", quoted(&it.name), it.sql_type(statement)));
         let columns: Vec<_> = columns.collect();
         database.execute(&format!("CREATE TABLE {name} ({})", columns.join(",")), [])?;
         if let Some(alias) = &table.alias {

@@ -5,12 +5,15 @@ use crate::sheet::same_name;
 
 const OPERATORS: [&str; 5] = ["+", "-", "*", "/", "%"];
 const TAKE_NUMBERS: [&str; 5] = ["sum", "avg", "total", "round", "abs"];
+const TAKE_TEXT: [&str; 6] = ["substr", "substring", "length", "instr", "replace", "concat"];
+/// These may stand beside an operator, and name a column only in quotes.
+const KEYWORDS: [&str; 5] = ["from", "end", "then", "else", "case"];
 
 #[derive(PartialEq)]
 enum Token<'a> {
     Name(&'a str),
     Sign(&'a str),
-    /// A literal, or the `FROM` after a star.
+    /// A literal or one of the keywords.
     Other,
 }
 
@@ -34,7 +37,7 @@ impl<'a> Statement<'a> {
                 _ if is_word(first) => {
                     let (word, after) =
                         rest.split_at(rest.find(|c| !is_word(c)).unwrap_or(rest.len()));
-                    let is_name = !first.is_ascii_digit() && !word.eq_ignore_ascii_case("from");
+                    let is_name = !first.is_ascii_digit() && !is_one_of(word, &KEYWORDS);
                     (Some(if is_name { Token::Name(word) } else { Token::Other }), after)
                 }
                 // The name before a dot is a table's.
@@ -47,27 +50,58 @@ impl<'a> Statement<'a> {
         Self(tokens)
     }
 
-    pub fn divides(&self) -> bool {
-        self.0.contains(&Token::Sign("/"))
+    /// Whether a column's whole numbers must be real, so that 7 / 2 is not 3. As text, 7 would
+    /// then be `7.0`.
+    pub fn needs_fractions(&self, column: &str) -> bool {
+        self.0.contains(&Token::Sign("/")) && (self.calculates_with(column) || !self.spells(column))
     }
 
     /// Whether a column of this name is an operand of arithmetic, or is summed.
     pub fn calculates_with(&self, column: &str) -> bool {
+        self.applies(&OPERATORS, &TAKE_NUMBERS, column)
+    }
+
+    /// Whether the statement makes a value of its own under this name.
+    pub fn defines(&self, name: &str) -> bool {
+        self.0
+            .windows(2)
+            .any(|pair| (pair[0].is("as") || pair[0] == Token::Sign(")")) && pair[1].is(name))
+    }
+
+    fn spells(&self, column: &str) -> bool {
+        self.applies(&["|"], &TAKE_TEXT, column)
+            || self.0.windows(3).any(|it| {
+                let is_matched = it[1..].iter().any(|it| it.is("like") || it.is("glob"));
+                it[0].is(column) && (is_matched || it[1].is("as") && it[2].is("text"))
+            })
+    }
+
+    fn applies(&self, operators: &[&str], functions: &[&str], column: &str) -> bool {
         let is_operator =
-            |token: &Token| matches!(token, Token::Sign(it) if OPERATORS.contains(it));
-        let is_column = |token: &Token| matches!(token, Token::Name(it) if same_name(it, column));
+            |token: &Token| matches!(token, Token::Sign(it) if operators.contains(it));
         (0..self.0.len()).any(|at| match &self.0[at..] {
             [Token::Name(function), Token::Sign("("), argument, Token::Sign(")" | ","), ..]
-                if TAKE_NUMBERS.iter().any(|it| it.eq_ignore_ascii_case(function)) =>
+                if is_one_of(function, functions) =>
             {
-                is_column(argument)
+                argument.is(column)
             }
+            [a, b, ..] if a.is(column) => is_operator(b),
             // A function may have the column's name, as in `1 - date(x)`.
-            [_, _, Token::Sign("("), ..] => is_column(&self.0[at]) && is_operator(&self.0[at + 1]),
-            [a, b, ..] => is_column(a) && is_operator(b) || is_operator(a) && is_column(b),
+            [_, _, Token::Sign("("), ..] => false,
+            [a, b, ..] => is_operator(a) && b.is(column),
             _ => false,
         })
     }
+}
+
+impl Token<'_> {
+    fn is(&self, name: &str) -> bool {
+        matches!(self, Self::Name(it) if same_name(it, name))
+    }
+}
+
+fn is_one_of(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|it| it.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]
@@ -96,7 +130,7 @@ mod tests {
         #[test]
         fn a_slash_in_a_literal_never_divides(before in r#"[a数 .(*\[\]"`]{0,12}"#) {
             let sql = format!("{before} '1/2'");
-            prop_assert!(!Statement::new(&sql).divides());
+            prop_assert!(!Statement::new(&sql).needs_fractions("x"));
         }
     }
 }

@@ -128,11 +128,14 @@ impl Table {
 fn header<'a>(rows: &[Row<'a>]) -> (Vec<Row<'a>>, usize) {
     let top = &rows[..rows.len().min(TOP)];
     let width = top.iter().map(|row| row.len()).max().unwrap_or(0);
+    let first_wide = top.iter().find(|row| row.len() * 2 > width);
     // Years, dates, and the numbers of months or days may head columns.
     let is_labels = |row: Row| {
         let periods: Vec<_> = row.iter().filter(|it| !is_words(it)).collect();
         let is_count = (1..).zip(&periods).all(|(n, it)| amount(&it.value) == Some(f64::from(n)));
-        let has_no_value = row[1..].iter().any(|it| reading(it).stands_for_no_value());
+        let is_below_another = first_wide.is_some_and(|it| it[0].at.row < row[0].at.row);
+        let has_no_value =
+            is_below_another && row[1..].iter().any(|it| reading(it).stands_for_no_value());
         periods.is_empty() && !has_no_value
             || periods.len() > 1 && periods.iter().all(|it| is_year(it))
             || periods.len() > 2 && periods.iter().all(|it| reading(it).is_date())
@@ -199,13 +202,10 @@ fn header<'a>(rows: &[Row<'a>]) -> (Vec<Row<'a>>, usize) {
 
 /// Whether a row has only units: ones that are known, or words that stand above figures.
 fn are_units(row: Row, next: Row) -> bool {
-    let is_above_figure = |cell: &Cell| {
-        let below = next.iter().find(|it| it.at.column == cell.at.column);
-        row.len() < next.len()
-            && is_words(cell)
-            && below.is_some_and(|it| amount(&it.value).is_some())
-    };
-    !next.iter().all(is_words)
+    let has_figure_below = |cell: &Cell| value_in(next, cell.at.column).and_then(amount).is_some();
+    let is_above_figure =
+        |cell: &Cell| row.len() < next.len() && is_words(cell) && has_figure_below(cell);
+    row.iter().any(has_figure_below)
         && row.iter().all(|it| number::is_unit(&it.value.to_string()) || is_above_figure(it))
 }
 

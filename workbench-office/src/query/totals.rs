@@ -6,21 +6,11 @@ use crate::sheet::formula::{Token, tokens};
 use crate::sheet::value::Value;
 
 const ENGLISH: [&str; 5] = ["total", "totals", "grandtotal", "subtotal", "sum"];
-const CHINESE: [&str; 13] = [
-    "合计",
-    "总计",
-    "小计",
-    "总和",
-    "汇总",
-    "共计",
-    "总额",
-    "总金额",
-    "总数",
-    "合計",
-    "總計",
-    "小計",
-    "總額",
-];
+const CHINESE: [&str; 8] = ["合计", "总计", "小计", "共计", "汇总", "合計", "總計", "小計"];
+/// These also name figures of their own, as in `员工总数`.
+const AMOUNTS: [&str; 5] = ["总和", "总额", "总金额", "总数", "總額"];
+
+const NUMERALS: [char; 9] = ['壹', '贰', '叁', '肆', '伍', '陆', '柒', '捌', '玖'];
 
 /// How surely a cell's text names a total.
 #[derive(PartialEq, PartialOrd, Eq, Ord)]
@@ -48,7 +38,7 @@ pub(super) fn data_rows<'a>(
         has_figures
             && row.iter().all(is_words)
             && (texts().all(|it| it.contains('：') || it.contains(": "))
-                || texts().any(|it| it.contains("大写")))
+                || texts().any(|it| it.contains("大写")) && texts().any(|it| it.contains(NUMERALS)))
     };
     let is_remark =
         |row: Row| header.len() > 2 && row.len() == 1 && is_words(&row[0]) || is_footer(row);
@@ -83,10 +73,13 @@ pub(super) fn data_rows<'a>(
 }
 
 fn is_total(row: Row, above: &[Row], width: usize) -> bool {
-    if row.iter().any(sums_its_column) {
+    let label = row.iter().filter_map(label).max();
+    // A sum with a name of its own, such as `Net profit`, is a line that is asked for.
+    let is_nameless = label.is_some() || !row.iter().any(is_words);
+    if row.iter().filter_map(sum_of_its_column).any(|sum| sum == "SUBTOTAL" || is_nameless) {
         return true;
     }
-    let Some(label) = row.iter().filter_map(label).max() else { return false };
+    let Some(label) = label else { return false };
     // How many of the rows right above a figure add up to it. A whole one may have been rounded.
     let summed = |cell: &Cell| {
         let (total, mut sum) = (amount(&cell.value)?, 0.0);
@@ -101,29 +94,32 @@ fn is_total(row: Row, above: &[Row], width: usize) -> bool {
     };
     let (is_bare, has_gaps) =
         (row.iter().filter(|it| is_words(it)).count() == 1, row.len() < width);
-    let least = match label {
-        Label::Certain if is_bare => return true,
-        Label::Word if is_bare && has_gaps => return true,
-        Label::Mentions if !is_bare => return false,
-        Label::Mentions => 2,
-        _ if is_bare || has_gaps => 1,
-        _ => 2,
-    };
-    row.iter().filter_map(summed).any(|count| count >= least)
+    let mut counts = row.iter().filter(|it| amount(&it.value).is_some()).map(summed).peekable();
+    let (least, has_figures) = (if is_bare || has_gaps { 1 } else { 2 }, counts.peek().is_some());
+    match label {
+        Label::Certain if is_bare => true,
+        Label::Word if is_bare && has_gaps => true,
+        Label::Certain | Label::Word => counts.any(|count| count >= Some(least)),
+        Label::Ends => {
+            counts.clone().any(|count| count >= Some(2))
+                || has_figures && counts.all(|count| count >= Some(least))
+        }
+        Label::Mentions => is_bare && has_figures && counts.all(|count| count >= Some(2)),
+    }
 }
 
-/// Whether a cell's whole formula adds up cells above it.
-fn sums_its_column(cell: &Cell) -> bool {
+/// The function, if a cell's whole formula adds up cells above it.
+fn sum_of_its_column(cell: &Cell) -> Option<&'static str> {
     let formula = cell.formula.as_deref().unwrap_or_default();
     match tokens(formula).collect::<Vec<_>>()[..] {
         [(name, _), ("(", _), (_, Token::Reference("", cells)), (")", _)]
         | [(name, _), ("(", _), _, (",", _), (_, Token::Reference("", cells)), (")", _)] => {
             let area = cells.area();
-            ["SUM", "SUBTOTAL"].iter().any(|it| it.eq_ignore_ascii_case(name))
-                && [area.first.column, area.last.column] == [cell.at.column; 2]
-                && area.last.row < cell.at.row
+            let is_above = [area.first.column, area.last.column] == [cell.at.column; 2]
+                && area.last.row < cell.at.row;
+            ["SUM", "SUBTOTAL"].into_iter().find(|it| is_above && it.eq_ignore_ascii_case(name))
         }
-        _ => false,
+        _ => None,
     }
 }
 
@@ -136,13 +132,18 @@ fn label(cell: &Cell) -> Option<Label> {
     let words: Vec<_> =
         before_unit.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
     let joined = words.concat();
-    if CHINESE.contains(&&*joined) || ENGLISH.contains(&&*joined) {
-        Some(if joined.is_ascii() && joined.len() <= 6 { Label::Word } else { Label::Certain })
-    } else if words.last() == Some(&"total") || CHINESE.iter().any(|it| joined.ends_with(it)) {
-        Some(Label::Ends)
-    } else {
-        let mentions = words.iter().any(|it| ENGLISH.contains(it))
-            || CHINESE.iter().any(|it| joined.contains(it));
-        mentions.then_some(Label::Mentions)
-    }
+    let is_in = |list: &[&str]| list.contains(&joined.as_str());
+    // Excel's own subtotals are `East Total` and `华东 汇总`.
+    let is_suffixed = matches!(words.last(), Some(&("total" | "汇总")))
+        || CHINESE.iter().any(|it| *it != "汇总" && joined.ends_with(it));
+    let mentions = words.iter().any(|it| ENGLISH.contains(it))
+        || CHINESE.iter().chain(&AMOUNTS).any(|it| joined.contains(it));
+    [
+        (is_in(&CHINESE) || is_in(&ENGLISH) && joined.len() > 6, Label::Certain),
+        (is_in(&ENGLISH) || is_in(&AMOUNTS), Label::Word),
+        (is_suffixed, Label::Ends),
+        (mentions, Label::Mentions),
+    ]
+    .into_iter()
+    .find_map(|(applies, label)| applies.then_some(label))
 }

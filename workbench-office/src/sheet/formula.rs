@@ -201,6 +201,11 @@ pub(crate) fn with_references(
     result
 }
 
+/// Whether a formula has a reference into its own sheet that passes `test`.
+pub(crate) fn reads(formula: &str, test: impl Fn(Reference) -> bool) -> bool {
+    tokens(formula).any(|(_, token)| matches!(token, Token::Reference("", it) if test(it)))
+}
+
 /// The formula as it becomes when it is copied from one cell to another.
 pub(crate) fn copied(formula: &str, from: At, to: At) -> String {
     with_references(formula, |_, mut reference| {

@@ -40,7 +40,6 @@ impl Input {
             }
             (_, Json::Number(number)) => Value::Number(number.as_f64().unwrap_or_default()),
             (_, Json::String(text)) if text.is_empty() => Value::Empty,
-            (_, Json::String(text)) if let Some(number) = amount(text) => Value::Number(number),
             (_, Json::String(text)) => {
                 let days = from_iso(text).and_then(|it| epoch.days(it));
                 days.map_or_else(|| Value::Text(text.clone()), |days| Value::Date(days, epoch))
@@ -59,9 +58,26 @@ impl Input {
         }
     }
 
-    /// The format that keeps the last zero of `"12.50"`.
-    pub fn typed_format(&self) -> Option<&'static str> {
-        let text = self.value.as_str().filter(|it| it.ends_with('0') && amount(it).is_some())?;
+    /// The number, if it is a plain one that is given as a string, which sums would pass over.
+    /// Digits with a leading zero, or as many as a phone number has, are none.
+    pub fn amount(&self) -> Option<f64> {
+        let text = self.value.as_str().filter(|_| self.text.is_none() && self.formula.is_none())?;
+        let unsigned = text.strip_prefix('-').unwrap_or(text);
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, "0"));
+        let is_digits = |it: &str, most| {
+            it.bytes().all(|it| it.is_ascii_digit()) && (1..=most).contains(&it.len())
+        };
+        let is_plain = is_digits(whole, 9) && is_digits(fraction, 6);
+        let is_code = whole != "0" && whole.starts_with('0') || self.format.as_deref() == Some("@");
+        (is_plain && !is_code).then(|| text.parse().ok())?
+    }
+
+    /// The format that keeps the last zero of `"12.50"`, once that has become `value`.
+    pub fn typed_format(&self, value: &Value) -> Option<&'static str> {
+        let text = self
+            .value
+            .as_str()
+            .filter(|it| it.ends_with('0') && matches!(value, Value::Number(_)))?;
         "0.000000".get(..2 + text.split_once('.')?.1.len())
     }
 
@@ -73,17 +89,6 @@ impl Input {
             "{label} is the text {text:?}. A formula is given as {{\"formula\": \"=…\"}}."
         ))
     }
-}
-
-/// A plain number that is given as a string, which sums would pass over. Digits with a leading zero
-/// or as many as a phone number's are none.
-fn amount(text: &str) -> Option<f64> {
-    let unsigned = text.strip_prefix('-').unwrap_or(text);
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, "0"));
-    let is_digits =
-        |it: &str, most| it.bytes().all(|it| it.is_ascii_digit()) && (1..=most).contains(&it.len());
-    let is_plain = is_digits(whole, 9) && is_digits(fraction, 6);
-    (is_plain && (whole == "0" || !whole.starts_with('0'))).then(|| text.parse().ok())?
 }
 
 /// The number format that shows a date as one.

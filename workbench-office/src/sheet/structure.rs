@@ -122,18 +122,34 @@ impl Table {
 
 /// The cell styles that show a number as a date.
 pub(crate) fn date_styles(package: &Package, workbook: &str) -> Result<HashSet<u32>> {
+    let is_date =
+        |code: &str| code.split(['"', '[', ']']).step_by(2).any(|it| it.contains(['y', 'd']));
+    styles_with(package, workbook, (14..=22).chain(27..=36).chain(50..=58).collect(), is_date)
+}
+
+/// The cell styles that are meant for text.
+pub(crate) fn text_styles(package: &Package, workbook: &str) -> Result<HashSet<u32>> {
+    styles_with(package, workbook, [49].into(), |code| code == "@")
+}
+
+/// The cell styles that have one of these built-in formats, or a code that passes `test`.
+fn styles_with(
+    package: &Package,
+    workbook: &str,
+    mut formats: HashSet<u32>,
+    test: fn(&str) -> bool,
+) -> Result<HashSet<u32>> {
     let Some(part) = package.related(workbook, "styles")?.pop() else { return Ok(HashSet::new()) };
     let text = package.text(&part)?;
     let document = xml::parse(&text)?;
-    let mut formats: HashSet<u32> = (14..=22).chain(27..=36).chain(50..=58).collect();
     for format in document.root().below("numFmt") {
         let code = format.attr("formatCode").unwrap_or_default().to_lowercase();
-        if code.split(['"', '[', ']']).step_by(2).any(|bare| bare.contains(['y', 'd'])) {
+        if test(&code) {
             formats.extend(format.number("numFmtId"));
         }
     }
     let styles = (0..).zip(document.root().below("cellXfs").flat_map(|it| it.each("xf")));
-    let dates =
+    let found =
         styles.filter(|(_, it)| it.number("numFmtId").is_some_and(|it| formats.contains(&it)));
-    Ok(dates.map(|(index, _)| index).collect())
+    Ok(found.map(|(index, _)| index).collect())
 }

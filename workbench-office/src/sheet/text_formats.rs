@@ -35,15 +35,21 @@ fn arguments(value: &str, literal: &str) -> Option<String> {
     let is_chinese = |c: char| ('\u{4E00}'..='\u{9FFF}').contains(&c);
     let plain = format.trim_matches(is_chinese).trim_start_matches(['$', '€']);
     let digits = plain.trim_end_matches('%');
-    let value = if digits.chars().all(|c| "#0,.".contains(c)) && digits.ends_with(['#', '0']) {
+    let number = if digits.chars().all(|c| "#0,.".contains(c)) && digits.ends_with(['#', '0']) {
         let decimals = digits.split_once('.').map_or(0, |it| it.1.len());
         format!("ROUND({value},{})", decimals + 2 * (plain.len() - digits.len()))
-    } else if format.chars().all(|c| is_chinese(c) || "ymdhs-/:, ".contains(c)) {
+    } else if format
+        .chars()
+        .all(|c| is_chinese(c) || "ymdhs-/:,. ".contains(c.to_ascii_lowercase()))
+    {
         // Excel takes a date that is text for the date.
         format!("({value})+0")
     } else {
         return None;
     };
     let quoted = |c: char| if is_chinese(c) { format!("\"\"{c}\"\"") } else { c.into() };
-    Some(format!("{value},\"{}\"", format.chars().map(quoted).collect::<String>()))
+    Some(format!(
+        "IFERROR({number},{value}),\"{}\"",
+        format.chars().map(quoted).collect::<String>()
+    ))
 }

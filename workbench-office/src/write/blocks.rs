@@ -160,12 +160,22 @@ pub(super) fn parse(markdown: &str, pictures: Pictures) -> Result<Vec<Block>> {
 /// Hides the stars of `60*40*30`, `长*宽` and `138****8000`, which CommonMark takes for emphasis.
 fn with_stars_hidden(markdown: &str) -> String {
     let (mut result, mut rest) = (String::with_capacity(markdown.len()), markdown);
+    let mut is_open = false;
     while let Some(start) = rest.find('*') {
         result += &rest[..start];
+        is_open &= !rest[..start].contains('\n');
         let after = rest[start..].trim_start_matches('*');
         let count = rest.len() - start - after.len();
-        let joins = |c: char| if count == 1 { c.is_alphanumeric() } else { c.is_ascii_digit() };
-        let is_text = result.ends_with(joins) && after.starts_with(joins);
+        let joins = |test: fn(char) -> bool| result.ends_with(test) && after.starts_with(test);
+        let is_text = match count {
+            // Chinese has no space after the star that closes `*斜体*`.
+            1 => joins(char::is_numeric) || joins(char::is_alphanumeric) && !is_open,
+            2 => false,
+            _ => joins(char::is_numeric),
+        };
+        if count % 2 == 1 && !is_text {
+            is_open = !is_open && after.starts_with(|c: char| !c.is_whitespace());
+        }
         result += &if is_text { STAR } else { "*" }.repeat(count);
         rest = after;
     }

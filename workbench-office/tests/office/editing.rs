@@ -78,6 +78,41 @@ fn a_running_balance_goes_through_new_rows_wherever_they_stand() {
 }
 
 #[test]
+fn new_rows_overwrite_no_opening_balance_and_widen_no_moving_average() {
+    let rows = json!([
+        ["In", "Open", "Close", "Mean"],
+        [1, 500, {"formula": "=B2+A2"}],
+        [3, {"formula": "=C2"}, {"formula": "=B3+A3"}, {"formula": "=AVERAGE(A2:A3)"}],
+        [5, {"formula": "=C3"}, {"formula": "=B4+A4"}, {"formula": "=AVERAGE(A3:A4)"}],
+    ]);
+    let book = workbook(json!([{"rows": rows}]));
+    let with_row =
+        |at| text(&edit(&book, json!([{"insert_at": at, "rows": [[100]]}])).unwrap().bytes);
+    assert_has(&with_row(2), &["| 3 | 1 | 500 | 501 |", "| 4 | 3 | 501 | 504 | 2 |"]);
+    assert_has(&with_row(5), &["| 5 | 100 | 509 | 609 | 52.5 |"]);
+}
+
+#[test]
+fn digits_stay_text_among_codes() {
+    let rows = json!([["Code", "Tag", "n"], ["1001", "A", 1], ["1002", "B", 2]]);
+    let book = workbook(json!([{"rows": rows, "formats": {"A": "@"}}]));
+    let sums = json!({"cell": "D1", "formula": "=COUNT(A2:B4)&SUM(C2:C4)"});
+    let output =
+        edit(&book, json!([{"insert_at": 4, "rows": [["1003", "7", "4"]]}, sums])).unwrap();
+    assert_has(&output.notes.concat(), &["B4 is text", "D1 = 07"]);
+}
+
+#[test]
+fn a_field_in_a_charts_title_is_filled() {
+    let chart = json!({"title": "For {{name}}", "categories": ["a"], "series": [{"name": "s", "values": [1]}]});
+    let deck = from_markdown(Kind::Pptx, &format!("## A\n\n```chart\n{chart}\n```"));
+    assert_has(
+        &text(&edit(&deck, json!([{"fields": {"name": "Li"}}])).unwrap().bytes),
+        &["For Li"],
+    );
+}
+
+#[test]
 fn a_deleted_row_leaves_the_sum_and_breaks_its_references_aloud() {
     let output = edit(&sales(), json!([{"sheet": "Sales", "delete_rows": [3, 3]}])).unwrap();
     assert_has(&text(&output.bytes), &["| 3 | Total | | 20 |", "| 1 | 2 | #REF! |"]);

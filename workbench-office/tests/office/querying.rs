@@ -170,7 +170,7 @@ fn amounts_with_units_add_up_and_other_text_is_never_taken_for_a_number() {
     }
     for (a, b) in [
         ("1,200 crates", "3 crates"),
-        ("0100", "1,200"),
+        ("1,200", "0100"),
         ("7:30", "8:45"),
         ("2024-01-05", "2024-02-06"),
     ] {
@@ -216,7 +216,41 @@ fn a_year_of_two_digits_is_not_guessed_where_it_may_come_first() {
     };
     assert_has(&first("24/01/05 24/03/15").unwrap_err().to_string(), &["year first", "ymd"]);
     assert_has(&first("31/01/24 15/02/24").unwrap(), &["| 2024-01-31 |"]);
+    assert_has(&first("28/12/23 28/01/24").unwrap(), &["| 2023-12-28 |"]);
     assert_has(&first("99/12/31 01/02/03").unwrap(), &["| 1999-12-31 |"]);
     assert_has(&first("14/07/55").unwrap(), &["| 1955-07-14 |"]);
     assert_has(&first("2024/1/5下午3:00").unwrap(), &["| 2024-01-05 15:00:00 |"]);
+}
+
+#[test]
+fn a_row_that_only_sounds_like_a_total_a_unit_or_a_header_is_data() {
+    for file in [
+        "k,q,n\nTea,1,5\nCake,1,10\nDim sum,2,18\n",
+        "k,a,b\nx,1,1\n员工总数,100,120\n资产总额,100,300\n",
+        "k,n\nx,1\n办公费,500\n差旅费汇总,500\n",
+        "k,q,n\nx,2,1\nSoap,1,3\nColgate Total,1,18\n",
+        "k,n,note\na,1,\nb,2,\n大写字母卡,,缺货\n",
+        "姓名,语文,数学\n张,,\n李,80,90\n王,1,2\n",
+        "姓名,有,无\n甲,1,2\n乙,3,4\n丙,5,6\n",
+    ] {
+        assert_has(&sql(file, "SELECT COUNT(*) FROM t").unwrap(), &["| 3 |"]);
+    }
+    let rows = json!([["k", "n"], ["a", 1], ["b", 2], ["Revenue", {"formula": "=SUM(B2:B3)"}]]);
+    let line = json!({"sql": "SELECT n FROM t WHERE k = 'Revenue'"});
+    assert_has(&ask("t.xlsx", workbook(json!([{"rows": rows}])), line).unwrap(), &["| 3 |"]);
+}
+
+#[test]
+fn sound_arithmetic_is_neither_refused_nor_rounded() {
+    let file =
+        "who,end,month,year,No. of returns\nA,2024-01-05,01,2024,3\nB,2024-02-06,10,2024,4\n";
+    for (statement, answer) in [
+        ("SELECT SUM(\"No. of returns\") / COUNT(*), year || '-' FROM t", "| 3.5 | 2024- |"),
+        ("SELECT SUM(who) FROM (SELECT COUNT(who) AS who FROM t)", "| 2 |"),
+        ("SELECT MIN(\"end\"), CASE WHEN 1 THEN 2 END * 3 FROM t", "| 6 |"),
+        ("SELECT MAX((month - 1) / 3 + 1) FROM t", "| 4 |"),
+        ("SELECT COUNT(*) / 1 FROM t WHERE CAST(year AS TEXT) = '2024'", "| 2 |"),
+    ] {
+        assert_has(&sql(file, statement).unwrap(), &[answer]);
+    }
 }

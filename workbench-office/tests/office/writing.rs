@@ -128,8 +128,8 @@ fn a_formula_costs_what_its_cells_hold_and_not_what_its_ranges_span() {
 #[test]
 fn stars_in_sizes_and_masked_numbers_stay_and_a_cell_too_many_is_refused() {
     let line = "规格 60*40*30cm，长*宽*高，138****8000，139****9000";
-    let file = from_markdown(Kind::Docx, &format!("{line}，共**5**件 *in all*\n\n```\n2*3\n```"));
-    assert_has(&text(&file), &[&format!("{line}，共5件 in all"), "2*3"]);
+    let file = from_markdown(Kind::Docx, &format!("{line}，共**5**件 *斜体*文字\n\n```\n2*3\n```"));
+    assert_has(&text(&file), &[&format!("{line}，共5件 斜体文字"), "2*3"]);
     let table =
         |row| write(Kind::Docx, json!({"markdown": format!("| a | b |\n|-|-|\n{row}\n| z |")}));
     assert_has(&table("| x | y | 500 |").unwrap_err().to_string(), &["more cells", "| 500 |"]);
@@ -144,8 +144,8 @@ fn a_list_on_a_slide_keeps_its_first_number() {
 #[test]
 fn a_number_that_is_given_as_a_string_counts_but_a_code_stays_text() {
     let row =
-        json!(["5", "12.50", "007", "13800138000", {"text": "9"}, {"formula": "=SUM(A1:E1)"}]);
-    let book = workbook(json!([{"rows": [row]}]));
+        json!(["5", "12.50", "007", "13800138000", {"text": "9"}, {"formula": "=SUM(A1:E2)"}]);
+    let book = workbook(json!([{"rows": [["2023"], row]}]));
     assert_has(&text(&book), &["| 007 | 13800138000 | 9 | 17.5 |"]);
     assert_has(&parts(&book)["xl/styles.xml"], &["\"0.00\""]);
 }
@@ -155,6 +155,7 @@ fn a_number_is_formatted_as_in_excel_or_left_to_it() {
     for (formula, result) in [
         (r#"=TEXT(A1,"yyyy年m月d日")"#, "= 2024年2月1日"),
         (r#"=TEXT("2024-03-05","yyyy/mm")"#, "= 2024/03"),
+        (r#"=TEXT("TBD","yyyy")&TEXT("n/a","0.0")&TEXT(A1,"DD.MM.YYYY")"#, "= TBDn/a01.02.2024"),
         (r#"=TEXT(200,"0.00元")"#, "= 200.00元"),
         (r#"=TEXT(0.285,"0%")&TEXT(1.005,"0.00")&TEXT(2.5,"0")"#, "= 29%1.013"),
         (r##"=TEXT(LEN(TEXT(MAX(1,1234.5),"$#,##0.00")),"000")"##, "= 009"),

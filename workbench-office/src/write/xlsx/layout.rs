@@ -20,7 +20,7 @@ pub(super) struct Layout {
     pub widths: Vec<f32>,
 }
 
-fn area(key: &str) -> Result<Area> {
+pub(super) fn area(key: &str) -> Result<Area> {
     let found = Area::parse(key).or_else(|| Area::parse(&format!("{key}:{key}")));
     found.ok_or_else(|| {
         Error::invalid(format!(
@@ -65,7 +65,7 @@ impl Layout {
             let own = looks.get(&at).and_then(|it| it.format.as_deref());
             own.or(covering.min_by_key(|it| it.0.size()).map(|it| it.1))
                 .or(date_format(value))
-                .or_else(|| looks.get(&at)?.typed_format())
+                .or_else(|| looks.get(&at)?.typed_format(value))
                 .unwrap_or("")
         };
         let count = sheet.cells.iter().map(|it| it.at.column).max().unwrap_or(1);

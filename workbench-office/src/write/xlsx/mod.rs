@@ -139,13 +139,23 @@ fn draft(
     let mut sheet = Sheet { name: structure.sheets[index].name.clone(), ..Sheet::default() };
     let (mut grammar, mut arrays) = (Grammar::new(structure), Vec::new());
     let (mut grid, mut looks) = (Grid::default(), HashMap::new());
+    let as_text = spec.formats.iter().filter(|(_, code)| *code == "@");
+    let as_text = as_text.map(|(key, _)| layout::area(key)).collect::<Result<Vec<_>>>()?;
+    let holds_text = |at: At| {
+        at.row == spec.header_row.unwrap_or(1) || as_text.iter().any(|area| area.contains(at))
+    };
     for (row, cells) in (1..).zip(&spec.rows) {
         for (column, json) in (1..).zip(cells) {
             let at = At { row, column };
             let label = format!("{}!{at}", sheet.name);
             let located = |error| Error::invalid(format!("{label}: {error}"));
             let input = Input::of(json).map_err(located)?;
-            let value = input.value(Default::default()).map_err(located)?;
+            let value = match input.amount().filter(|_| !holds_text(at)) {
+                Some(number) => Value::Number(number),
+                None => input.value(Default::default()).map_err(located)?,
+            };
+            let has_look =
+                input.bold || input.format.is_some() || input.typed_format(&value).is_some();
             let stored = input.formula.as_ref().map(|typed| grammar.stored(typed, (index, at)));
             notes.extend(input.reminder(&label));
             arrays.extend(
@@ -159,7 +169,7 @@ fn draft(
                 });
                 grid.reset(at, stored);
             }
-            if input.bold || input.format.is_some() || input.typed_format().is_some() {
+            if has_look {
                 looks.insert(at, input);
             }
         }
