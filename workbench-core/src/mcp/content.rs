@@ -13,9 +13,17 @@ pub(super) fn output(result: &Json) -> ToolOutput {
     let blocks = items(&result["content"]).iter().chain(items(&result["contents"])).chain(messages);
     let mut images = Vec::new();
     let mut texts: Vec<_> = blocks.filter_map(|block| read(block, &mut images)).collect();
-    // A server that gives both mostly says the same twice.
-    if texts.is_empty() {
-        texts.extend(result.get("structuredContent").map(Json::to_string));
+    // A server that gives both mostly says the same twice: as JSON, or as one value that it wraps.
+    if let Some(structured) = result.get("structuredContent") {
+        let is_wrapper = structured.as_object().is_some_and(|it| it.len() == 1);
+        let is_repeated = |text: &String| {
+            text.trim_start().starts_with(['{', '['])
+                || is_wrapper && !structured["result"].is_null()
+                || structured.as_object().is_some_and(|it| it.values().any(|value| value == text))
+        };
+        if !texts.iter().any(is_repeated) {
+            texts.push(structured.to_string());
+        }
     }
     if texts.is_empty() && images.is_empty() {
         texts.push("Done.".into());
@@ -44,4 +52,21 @@ fn read(block: &Json, images: &mut Vec<Image>) -> Option<String> {
         Some((text, _)) => text.into_owned(),
         None => format!("[{} bytes of {kind}, which cannot be shown] {uri}", bytes.len()),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json;
+
+    #[test]
+    fn structured_content_is_added_unless_the_text_repeats_it() {
+        let shown = |text: &str, structured| {
+            output(&json!({"content": [{"text": text}], "structuredContent": structured})).text
+        };
+        assert_eq!(shown("Found 2", json!({"ids": [4, 7]})), "Found 2\n{\"ids\":[4,7]}");
+        assert_eq!(shown("{\"ids\": [4]}", json!({"ids": [4]})), "{\"ids\": [4]}");
+        assert_eq!(shown("12", json!({"result": 12})), "12");
+        assert_eq!(shown("a file", json!({"content": "a file"})), "a file");
+    }
 }
