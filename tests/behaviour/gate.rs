@@ -296,6 +296,11 @@ async fn a_rule_on_a_folder_holds_however_its_path_is_spelled() {
         assert_eq!(write(RuleAction::Allow, rule, "pay/a.txt").await, "runs", "{rule}");
     }
     assert_eq!(write(RuleAction::Allow, "*.md", "a.md/run.sh").await, "asks");
+    let climbing =
+        Rule { action: RuleAction::Deny, tool: None, command: None, path: Some("../a".into()) };
+    let built =
+        site.builder([]).1.policy(Policy { rules: vec![climbing], ..Policy::default() }).build();
+    assert!(built.err().unwrap().message.contains("absolute"));
 }
 
 #[tokio::test]

@@ -91,19 +91,18 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
 }
 
 pub async fn resume(args: ResumeArgs) -> Result<ExitCode> {
+    let mut structured = false;
     let start = async {
         let (workbench, mut options) = args.flags.open()?;
+        let entries = workbench.entries(args.id.clone()).await?;
+        let stored = entries.into_iter().rev().find_map(|entry| match entry.fact {
+            Fact::RunStarted { options, .. } | Fact::RunResumed { options } => Some(options),
+            _ => None,
+        });
+        let stored = stored.unwrap_or_default();
+        structured = stored.output_schema.is_some();
         if options.limits.is_some() {
-            let stored =
-                workbench.entries(args.id.clone()).await?.into_iter().rev().find_map(|entry| {
-                    match entry.fact {
-                        Fact::RunStarted { options, .. } | Fact::RunResumed { options } => {
-                            Some(options.limits)
-                        }
-                        _ => None,
-                    }
-                });
-            options.limits = args.flags.limits_over(stored.flatten());
+            options.limits = args.flags.limits_over(stored.limits);
         }
         let conversation = workbench.conversation(&args.id).with_options(options);
         let last = workbench.outcome(args.id.clone()).await?;
@@ -114,8 +113,8 @@ pub async fn resume(args: ResumeArgs) -> Result<ExitCode> {
             _ if args.approve => Decision::Approve,
             _ if args.deny => Decision::Deny { reason: args.reason.clone() },
             _ => {
-                if let Some(done) =
-                    last.filter(|last| last.status == Status::Completed && !args.json)
+                if let Some(done) = last
+                    .filter(|last| last.status == Status::Completed && !args.json && !structured)
                 {
                     output::line(&done.text);
                 }
@@ -130,7 +129,8 @@ pub async fn resume(args: ResumeArgs) -> Result<ExitCode> {
         })?;
         Ok((conversation.decide(&approval.call.id, decision), conversation))
     };
-    finish(start.await, &args.id, Display::new(args.json)).await
+    let started = start.await;
+    finish(started, &args.id, Display::new(args.json).structured(structured)).await
 }
 
 /// With `--json`, a run that could not start still ends in an outcome.

@@ -136,6 +136,11 @@ fn with_a_schema_only_the_answer_that_matches_it_is_printed() {
     let desk = Desk::new([Answer::text(r#"{"b": 1}"#), Answer::text("```json\n{\"a\": 2}\n```")]);
     std::fs::write(desk.file("s.json"), r#"{"type": "object", "required": ["a"]}"#).unwrap();
     assert_eq!(desk.wb(&["run", "--schema", "s.json", "go"]).out, "{\"a\":2}\n");
+
+    let desk = Desk::new([write("a.txt"), Answer::text("[]"), Answer::text("{}")]);
+    std::fs::write(desk.file("s.json"), r#"{"type": "object"}"#).unwrap();
+    desk.wb(&["run", "-c", "c", "--permission", "ask", "--schema", "s.json", "go"]);
+    assert_eq!(desk.wb(&["resume", "c", "--approve"]).out, "{}\n");
 }
 
 #[test]

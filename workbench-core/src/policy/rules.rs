@@ -86,7 +86,7 @@ impl Matcher {
                 .map(|pattern| GlobBuilder::new(pattern).case_insensitive(true).build());
             built.transpose().map_err(|error| Error::config(format!("policy.rules: {error}")))
         };
-        let path = rule.path.as_deref().map(path_pattern);
+        let path = rule.path.as_deref().map(path_pattern).transpose()?;
         let [tool, command, path] = [glob(&rule.tool)?, glob(&rule.command)?, glob(&path)?]
             .map(|glob| glob.map(|glob| glob.compile_matcher()));
         Ok(Self { action: rule.action, tool, command, path })
@@ -131,11 +131,15 @@ impl Matcher {
 }
 
 /// A rule's path, spelled as calls' paths are when they reach the gate.
-fn path_pattern(written: &str) -> String {
+fn path_pattern(written: &str) -> Result<String> {
     let path = in_user_folder(written);
+    if path.components().any(|part| part == Component::ParentDir) {
+        let problem = "has `..` in it; write a path outside the workspace as an absolute one";
+        return Err(Error::config(format!("policy.rules: \"{written}\" {problem}")));
+    }
     let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
     let path = if path.is_absolute() { real_path(&path) } else { path };
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    Ok(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
 /// Hosts, each with its subdomains, and URL prefixes.

@@ -60,7 +60,7 @@ impl WriteFile {
         }
         let old = if place.path.exists() { Some(place.read()?) } else { None };
         let (before, format) = match old.as_deref().map(text::decode) {
-            Some(Some((text, format))) => (Some(text.into_owned()), format),
+            Some(Some((text, format))) => (Some(text.into_owned()), format.without_cr_only()),
             Some(None) => (Some("[binary content]\n".to_owned()), text::Format::default()),
             None => (None, text::Format::default()),
         };

@@ -74,6 +74,11 @@ impl Format {
         Self { encoding: detector.guess(Some(b"cn"), Utf8Detection::Allow), ..Self::default() }
     }
 
+    /// The same, but for text whose lines end as they are written.
+    pub(crate) fn without_cr_only(self) -> Self {
+        Self { cr_only: false, ..self }
+    }
+
     /// The encoding's name, such as `GBK`.
     pub(crate) fn name(self) -> &'static str {
         self.encoding.name()
@@ -83,7 +88,7 @@ impl Format {
     pub(crate) fn encode(self, text: &str) -> Option<Vec<u8>> {
         if self.cr_only {
             let text = text.replace("\r\n", "\n").replace('\n', "\r");
-            return Self { cr_only: false, ..self }.encode(&text);
+            return self.without_cr_only().encode(&text);
         }
         let text = if self.bom { Cow::Owned(format!("\u{FEFF}{text}")) } else { text.into() };
         if self.encoding == UTF_16LE || self.encoding == UTF_16BE {

@@ -8,10 +8,10 @@ use crate::{Effect, Permission, json};
 const REPORT: &str = "季度报告\r\n收入增长，成本下降。\r\n完毕\r\n";
 
 /// The same text as editors on several systems save it.
-fn saved_forms(text: &str) -> [Vec<u8>; 5] {
+fn saved_forms(text: &str) -> [Vec<u8>; 4] {
     let marked = format!("\u{FEFF}{text}");
     let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    [text.into(), marked.into(), GBK.encode(text).0.into(), utf16, text.replace('\n', "").into()]
+    [text.into(), marked.into(), GBK.encode(text).0.into(), utf16]
 }
 
 #[tokio::test]
@@ -30,6 +30,18 @@ async fn every_tool_sees_the_same_text_in_any_encoding_and_keeps_it() {
         desk.ok("write_file", json!({"path": "a.txt", "content": read})).await;
         assert_eq!(desk.get("a.txt"), before);
     }
+}
+
+#[tokio::test]
+async fn lines_that_end_in_cr_alone_are_lines_and_only_an_edit_keeps_them_so() {
+    let desk = Desk::new(Permission::Auto);
+    desk.put("a", "1\r2\r");
+    assert_eq!(desk.ok("read_file", json!({"path": "a", "offset": 2})).await, "2\n");
+    assert_eq!(desk.ok("search_files", json!({"pattern": "^2$"})).await, "a:2:2\n");
+    desk.ok("edit_file", json!({"path": "a", "old": "1\n2", "new": "1\n3\n2"})).await;
+    assert_eq!(desk.get("a"), b"1\r3\r2\r");
+    desk.ok("write_file", json!({"path": "a", "content": "4\n"})).await;
+    assert_eq!(desk.get("a"), b"4\n");
 }
 
 #[tokio::test]
