@@ -113,11 +113,13 @@ impl Conversation {
         let run = run.map_err(|error| exception(py, error))?;
         let (live, mut exit) = (run.clone(), process.exit.subscribe());
         process.runtime.spawn(async move {
+            // Each run has such a task, which would be far larger if it held the outcome.
+            let ended = async || drop(live.wait().await);
             tokio::select! {
-                _ = live.wait() => {}
+                () = ended() => {}
                 _ = exit.changed() => {
                     live.cancel();
-                    let _ = live.wait().await;
+                    ended().await;
                 }
             }
             drop(directed);

@@ -55,7 +55,7 @@ class AsyncRun(RunHandle):
         if not self._events and not self._finished:
             self._receive(await self._result(self._native.events()))
         if self._events:
-            return self._events.popleft()
+            return self._events.pop()
         if not self._ended_well():
             await self.wait()
         raise StopAsyncIteration

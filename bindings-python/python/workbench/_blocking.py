@@ -61,7 +61,7 @@ class Run(RunHandle):
         if not self._events and not self._finished:
             self._receive(self._result(self._native.events()))
         if self._events:
-            return self._events.popleft()
+            return self._events.pop()
         if not self._ended_well():
             self.wait()
         raise StopIteration

@@ -6,7 +6,6 @@ import atexit
 import dataclasses
 import json
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypedDict
 
@@ -181,7 +180,8 @@ class RunHandle:
         self.conversation = conversation
         """The id of its conversation."""
         self._native = native
-        self._events: deque[records.Event] = deque()
+        self._events: list[records.Event] = []
+        """Those not yet taken, the next one last."""
         self._finished: records.Outcome | None = None
 
     def cancel(self) -> None:
@@ -193,8 +193,8 @@ class RunHandle:
         self._native.add_message(dump(_message(request)))
 
     def _receive(self, batch: str) -> None:
-        self._events += load(_EVENTS, json.loads(batch))
-        if self._events and isinstance(last := self._events[-1], records.FinishedEvent):
+        self._events = load(_EVENTS, json.loads(batch))[::-1]
+        if self._events and isinstance(last := self._events[0], records.FinishedEvent):
             self._finished = last.outcome
 
     def _ended_well(self) -> bool:

@@ -295,7 +295,8 @@ impl State {
         }
     }
 
-    fn say(&mut self, message: Message) {
+    fn say(&mut self, mut message: Message) {
+        message.parts.shrink_to_fit();
         match self.batch.is_empty() {
             true => self.history.push(message),
             false => self.held.push(message),

@@ -26,6 +26,8 @@ const SMALLEST_CAP: u64 = 1024;
 const OPTIONAL_FIELDS: [&str; 3] =
     ["stream_options", "cache_control", "Encrypted content is not supported"];
 const MAX_ERROR_BYTES: usize = 64 << 10;
+/// Each holds a file handle and 25 kB. Without a limit, all those of a burst would stay open.
+const MAX_IDLE_CONNECTIONS: usize = 256;
 
 pub(super) struct HttpModel {
     config: ModelConfig,
@@ -172,6 +174,7 @@ impl HttpModel {
         let client = http::client_for(&self.url)?
             .default_headers(headers)
             .redirect(reqwest::redirect::Policy::none())
+            .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS)
             .no_gzip()
             .no_zstd()
             .build()

@@ -99,18 +99,15 @@ pub(super) fn assemble<const BUILTINS: bool>(builder: Builder) -> Result<Workben
             .reviewer
             .map(|model| Arc::new(Reviewer { router: router.clone(), model }) as Arc<dyn Hook>),
     );
-    let web = config.web.clone().unwrap_or_default();
-    let secrets = config.models.iter().chain(&config.embedder).flat_map(ModelConfig::secrets);
-    let own_tokens = ["${HF_TOKEN}", "${WORKBENCH_TOKEN}"].map(Into::into);
-    let usual = builtin.then(|| providers::usual_keys().chain(own_tokens)).into_iter().flatten();
-    let secrets = secrets.chain(web.search_key.clone());
-    let redactor = Redactor::of(secrets.chain(usual).chain(config.store.clone())).map(Arc::new);
+    let redactor = redactor(&config, builtin);
 
     let mut plugins = Plugins::default();
     if builtin {
         plugins.tools.extend(crate::tools::builtin());
         #[cfg(feature = "web")]
-        plugins.tools.extend(crate::tools::web::tools(&web, &gate)?);
+        plugins
+            .tools
+            .extend(crate::tools::web::tools(&config.web.clone().unwrap_or_default(), &gate)?);
         plugins.briefers.push(Arc::new(Clock));
     }
     let fixed = if BUILTINS {
@@ -158,11 +155,9 @@ pub(super) fn assemble<const BUILTINS: bool>(builder: Builder) -> Result<Workben
         &experts,
         builtin,
     ));
-    let prompts =
-        [builtin.then_some(include_str!("system.md").trim_end()), config.instructions.as_deref()];
     let agent = Arc::new(Agent {
         models: of_skills.models,
-        system: prompts.into_iter().flatten().collect::<Vec<_>>().join("\n\n").into(),
+        system: system_prompt(&config, builtin).into(),
         tools: Toolbox::new(plugins.tools, tools, plugins.sources)?,
         experts,
         briefers: plugins.briefers,
@@ -199,6 +194,20 @@ pub(super) fn assemble<const BUILTINS: bool>(builder: Builder) -> Result<Workben
         expert_problems: found.problems,
         _in_use: in_use,
     })))
+}
+
+fn system_prompt(config: &Config, builtin: bool) -> String {
+    let own = builtin.then_some(include_str!("system.md").trim_end());
+    own.into_iter().chain(config.instructions.as_deref()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Masks the keys in the settings, and those that the built-in tools could come upon.
+fn redactor(config: &Config, builtin: bool) -> Option<Arc<Redactor>> {
+    let of_models = config.models.iter().chain(&config.embedder).flat_map(ModelConfig::secrets);
+    let of_search = config.web.iter().flat_map(|web| web.search_key.clone());
+    let own_tokens = ["${HF_TOKEN}", "${WORKBENCH_TOKEN}"].map(Into::into);
+    let usual = builtin.then(|| providers::usual_keys().chain(own_tokens)).into_iter().flatten();
+    Redactor::of(of_models.chain(of_search).chain(usual).chain(config.store.clone())).map(Arc::new)
 }
 
 fn skill_settings(config: &Config) -> skills::Settings {
