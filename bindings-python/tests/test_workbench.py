@@ -27,6 +27,16 @@ def test_conversations_in_a_home_folder_outlast_their_workbench(tmp_path: Path) 
         workbench.entries("c")
 
 
+def test_what_comes_from_rust_has_the_types_that_its_hints_name(server):
+    def stock(sku: str):
+        return 12
+
+    workbench = wb.Workbench(wb.ModelConfig("m", base_url=server.url), tools=[stock])
+    events = list(workbench.conversation("c").stream("Go", limits=wb.Limits(steps=9)))
+    for kind, values in ((wb.Event, events), (wb.Entry, workbench.entries("c"))):
+        assert len(values) > 4 and wb.from_json(list[kind], wb.to_json(values)) == values
+
+
 def test_a_loaded_config_keeps_its_key(tmp_path: Path, server: ThreadingHTTPServer) -> None:
     def stock(sku: str):
         return 12

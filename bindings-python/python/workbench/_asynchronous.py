@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import json
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _native, records
@@ -18,19 +18,26 @@ from ._handles import (
     parse_output,
 )
 from ._operations import AsyncOperations, Options
+from ._reading import read
 from ._schema import schema_of
-from ._values import load
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
+    from ._loop import Port
+
 T = TypeVar("T")
 
 
-def result(job: _native.Job) -> Awaitable[str]:
+@cache
+def _running() -> Callable[[], Port]:
     from . import _loop  # asyncio is slow to import, and blocking programs may not need it
 
-    return _loop.running().result(job)
+    return _loop.running
+
+
+def result(job: _native.Job) -> Awaitable[str]:
+    return _running()().result(job)
 
 
 class AsyncRun(RunHandle):
@@ -45,7 +52,7 @@ class AsyncRun(RunHandle):
         if self._finished and self._ended_well():
             return self._finished
         ended = await self._result(self._native.outcome())
-        outcome: records.Outcome = load(records.Outcome, json.loads(ended))
+        outcome: records.Outcome = read(records.Outcome, ended)
         return outcome
 
     def __aiter__(self) -> Self:
@@ -142,4 +149,4 @@ class AsyncWorkbench(WorkbenchHandle, AsyncOperations):
         return await self.conversation().ask(request, output, **options)
 
     async def _call(self, operation: str, parameters: dict[str, Any], hint: Any) -> object:
-        return load(hint, json.loads(await result(self._job(operation, parameters))))
+        return read(hint, await result(self._job(operation, parameters)))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,8 +18,8 @@ from ._handles import (
 )
 from ._logs import forward_logs
 from ._operations import Operations, Options
+from ._reading import read
 from ._schema import schema_of
-from ._values import load
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -49,9 +48,7 @@ class Run(RunHandle):
 
     def wait(self) -> records.Outcome:
         """Waits for the end. A run that failed raises; every other ending is an outcome."""
-        outcome: records.Outcome = load(
-            records.Outcome, json.loads(self._result(self._native.outcome()))
-        )
+        outcome: records.Outcome = read(records.Outcome, self._result(self._native.outcome()))
         return outcome
 
     def __iter__(self) -> Self:
@@ -155,4 +152,4 @@ class Workbench(WorkbenchHandle, Operations):
         return self.conversation().ask(request, output, **options)
 
     def _call(self, operation: str, parameters: dict[str, Any], hint: Any) -> object:
-        return load(hint, json.loads(result(self._job(operation, parameters))))
+        return read(hint, result(self._job(operation, parameters)))

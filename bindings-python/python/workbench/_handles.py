@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypedDict
 from . import _native, errors, records
 from . import _slots as slots
 from ._plugins import Plugins
-from ._values import dump, from_json, load
+from ._reading import read
+from ._values import dump, from_json
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -193,7 +194,7 @@ class RunHandle:
         self._native.add_message(dump(_message(request)))
 
     def _receive(self, batch: str) -> None:
-        self._events = load(_EVENTS, json.loads(batch))[::-1]
+        self._events = read(_EVENTS, batch)[::-1]
         if self._events and isinstance(last := self._events[0], records.FinishedEvent):
             self._finished = last.outcome
 

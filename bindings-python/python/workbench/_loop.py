@@ -7,7 +7,6 @@ import contextlib
 import contextvars
 import inspect
 import itertools
-import json
 import os
 import socket
 import threading
@@ -19,6 +18,7 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._failure import WorkbenchError
 from ._logs import forward_logs, logger
+from ._reading import parse
 from ._threads import in_thread
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class Port:
             except Exception as error:
                 _fail(call, error)
         for call_id in cancelled:
-            if task := self._tasks.get(call_id):
+            if task := self._tasks.pop(call_id, None):
                 task.cancel()
         forward_logs()
 
@@ -96,7 +96,7 @@ class Port:
         context: contextvars.Context = scope.context.copy()
 
         def invoke() -> Awaitable[object]:
-            return method.invoke(call, *json.loads(arguments))  # type: ignore[no-any-return]
+            return method.invoke(call, *parse(arguments)[0])  # type: ignore[no-any-return]
 
         def invoke_in_thread() -> None:
             try:
@@ -125,11 +125,12 @@ class Port:
                 _fail(call, error)
                 if threading.current_thread() is threading.main_thread():
                     raise  # Ctrl-C is for the program, wherever it lands.
+            finally:
+                self._tasks.pop(call.id, None)
 
-        call_id, tasks = call.id, self._tasks
-        task = tasks[call_id] = self._loop.create_task(serve())
-        task.add_done_callback(lambda _: tasks.pop(call_id))
+        task = self._tasks[call.id] = self._loop.create_task(serve())
         if call.cancelled():
+            del self._tasks[call.id]
             task.cancel()
 
 

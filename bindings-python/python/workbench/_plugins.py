@@ -55,7 +55,7 @@ def _by_keywords(tool: FunctionTool, function: Any, encode: Callable[[Any], byte
 
 def _output(value: object) -> bytes:
     if isinstance(value, str):
-        return dump({"value": value})
+        return b'{"value":%b}' % dump(value)
     if isinstance(value, records.Image):
         value = records.ToolOutput("", images=[value])
     return dump({"output" if isinstance(value, records.ToolOutput) else "value": value})

@@ -6,13 +6,12 @@ thread, and learns of that from its context's `cancelled`.
 
 from __future__ import annotations
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from . import errors, records
-from ._values import load
+from ._reading import read
 
 if TYPE_CHECKING:
     from ._native import Call
@@ -33,7 +32,7 @@ class _Detail(Generic[T]):
     def __get__(self, context: _Context, owner: type | None = None) -> T:
         if context is None:
             return self
-        value: T = load(self._hint(), json.loads(context._call.detail(self._name)))
+        value: T = read(self._hint(), context._call.detail(self._name))
         vars(context)[self._name] = value
         return value
 
