@@ -1192,7 +1192,8 @@ class Memory(Record):
     scope: MemoryScope
     """Where it applies."""
     local_only: bool
-    """It came from a local-only conversation, and is recalled only in such."""
+    """It is recalled only in local-only conversations: it came from one, or has a local-only
+    rule's keyword."""
     at: int
     """When it was made, in milliseconds since 1970."""
     user: str | None = None
@@ -1511,7 +1512,7 @@ class Rule(Record):
     command: str | None = None
     """A command, such as `git push*`."""
     path: str | None = None
-    """A path that the call declares, relative to the workspace."""
+    """A file or folder that the call declares: absolute, or relative to the workspace."""
 
 
 @dataclass
