@@ -73,23 +73,32 @@ impl Host {
         run.map_or(&self.idle, |(_, route)| route).clone()
     }
 
-    /// Has Python run a method. Dropping the future cancels it there.
+    /// Has Python run a method. Dropping the future cancels it there. If the route's loop ends
+    /// before the method has begun, it runs on the idle one.
     pub async fn call(&self, route: Route, request: Request) -> Reply {
-        let (reply, replied) = oneshot::channel();
-        let (id, cancelled) = (next_id(), Arc::<AtomicBool>::default());
-        let mut waiting = Waiting { id, cancelled: cancelled.clone(), at: Some(&route.mailbox) };
-        let reply = Mutex::new(Some(reply));
-        let call = Call { id, scope: Arc::downgrade(&route.scope), request, cancelled, reply };
-        if let Some(returned) = route.mailbox.post(Letter::Call(call)) {
-            self.idle.mailbox.post(returned);
-            waiting.at = Some(&self.idle.mailbox);
+        let shared = Arc::new(Shared { request, begun: false.into(), cancelled: false.into() });
+        for mailbox in [&route.mailbox, &self.idle.mailbox] {
+            let ((reply, replied), id) = (oneshot::channel(), next_id());
+            let mut waiting = Waiting { id, shared: &shared, at: Some(mailbox) };
+            let (scope, reply) = (Arc::downgrade(&route.scope), Mutex::new(Some(reply)));
+            mailbox.post(Letter::Call(Call { id, scope, shared: shared.clone(), reply }));
+            let reply = replied.await;
+            waiting.at = None;
+            match reply {
+                Ok(reply) => return reply,
+                Err(_) if shared.begun.load(Relaxed) => break,
+                Err(_) => {}
+            }
         }
-        let reply = replied.await;
-        waiting.at = None;
-        reply.unwrap_or_else(|_| {
-            Err(ModelError::new(ErrorKind::Model, "its event loop ended before it returned"))
-        })
+        Err(ModelError::new(ErrorKind::Model, "its event loop ended before it returned"))
     }
+}
+
+/// What a call and the task that waits for it both hold.
+struct Shared {
+    request: Request,
+    begun: AtomicBool,
+    cancelled: AtomicBool,
 }
 
 pub struct Directed(Arc<Host>, (String, u64));
@@ -103,14 +112,14 @@ impl Drop for Directed {
 
 struct Waiting<'a> {
     id: u64,
-    cancelled: Arc<AtomicBool>,
+    shared: &'a Shared,
     at: Option<&'a Mailbox>,
 }
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
         if let Some(mailbox) = self.at {
-            self.cancelled.store(true, Relaxed);
+            self.shared.cancelled.store(true, Relaxed);
             mailbox.post(Letter::Cancel(self.id));
         }
     }
@@ -140,26 +149,31 @@ pub struct Call {
     id: u64,
     /// Weak, because Python's collector cannot see a cycle through a plugin that keeps its call.
     scope: Weak<Py<PyAny>>,
-    request: Request,
-    cancelled: Arc<AtomicBool>,
+    shared: Arc<Shared>,
     reply: Mutex<Option<oneshot::Sender<Reply>>>,
 }
 
 #[pymethods]
 impl Call {
-    /// Its scope, the plugin's number, the method's name, and the arguments as a JSON array.
-    fn target(&self, py: Python<'_>) -> (Option<Py<PyAny>>, usize, &str, &str) {
+    /// Its scope, the plugin's number, and the method's name.
+    fn target(&self, py: Python<'_>) -> (Option<Py<PyAny>>, usize, &str) {
         let scope = self.scope.upgrade().map(|scope| scope.clone_ref(py));
-        (scope, self.request.plugin, self.request.method, &self.request.arguments)
+        (scope, self.shared.request.plugin, self.shared.request.method)
+    }
+
+    /// Gives the arguments, as a JSON array. From here on the call is never made again.
+    fn begin(&self) -> &str {
+        self.shared.begun.store(true, Relaxed);
+        &self.shared.request.arguments
     }
 
     fn cancelled(&self) -> bool {
-        self.cancelled.load(Relaxed)
+        self.shared.cancelled.load(Relaxed)
     }
 
     /// One field of the call's context, as JSON. So nothing is copied that Python does not read.
     fn detail(&self, name: &str) -> String {
-        let detail = match (&self.request.context, name) {
+        let detail = match (&self.shared.request.context, name) {
             (Context::Tool(ctx), "conversation") => json!(ctx.conversation()),
             (Context::Tool(ctx), "call_id") => json!(ctx.call_id()),
             (Context::Tool(ctx), "permission") => json!(ctx.permission()),
@@ -187,7 +201,7 @@ impl Call {
     /// Shows a model's text or reasoning, or a tool's progress.
     #[pyo3(signature = (text, reasoning = false))]
     fn show(&self, text: &str, reasoning: bool) {
-        match &self.request.context {
+        match &self.shared.request.context {
             _ if self.cancelled() => {}
             Context::Model(_, ctx) if reasoning => lock(ctx).reasoning(text),
             Context::Model(_, ctx) => lock(ctx).text(text),
@@ -198,7 +212,7 @@ impl Call {
 
     /// A person's answer to a tool's question. Until there is one, it raises.
     fn ask(&self, py: Python<'_>, text: String, options: Vec<String>) -> PyResult<String> {
-        let answer = match &self.request.context {
+        let answer = match &self.shared.request.context {
             Context::Tool(ctx) => ctx.ask(Question { text, options }).map_err(|it| it.message),
             _ => Err("only a tool can ask".into()),
         };
@@ -227,7 +241,7 @@ impl Call {
 
 impl Call {
     fn answer(&self, reply: Reply) {
-        if let Context::Model(_, ctx) = &self.request.context {
+        if let Context::Model(_, ctx) = &self.shared.request.context {
             *lock(ctx) = ModelContext::default();
         }
         let sender = lock(&self.reply).take();

@@ -82,7 +82,7 @@ impl Job {
     fn deliver(&self, py: Python<'_>, port: &Port, token: u64) -> PyResult<()> {
         let (task, mailbox) = (self.0.get(py)?, port.mailbox(py)?);
         *lock(&self.0.process.log.reader) = Arc::downgrade(&mailbox);
-        self.start(task, move |result| drop(mailbox.post(Letter::Done(token, result))));
+        self.start(task, move |result| mailbox.post(Letter::Done(token, result)));
         Ok(())
     }
 

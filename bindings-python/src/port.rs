@@ -34,10 +34,10 @@ pub struct Mailbox {
 }
 
 impl Mailbox {
-    /// Gives the letter back if the loop is gone.
-    pub fn post(&self, letter: Letter) -> Option<Letter> {
+    /// Drops the letter if the loop is gone.
+    pub fn post(&self, letter: Letter) {
         let mut letters = lock(&self.letters);
-        let Some(waiting) = letters.as_mut() else { return Some(letter) };
+        let Some(waiting) = letters.as_mut() else { return };
         waiting.push(letter);
         let first = waiting.len() == 1;
         drop(letters);
@@ -45,7 +45,6 @@ impl Mailbox {
             // If the socket is full, the loop has a reason to wake already.
             let _ = (&self.bell).write(&[0]);
         }
-        None
     }
 }
 
@@ -60,7 +59,7 @@ impl Drop for Open {
 /// Calls to run, the ids of calls to cancel, and each finished job's token and result.
 type Mail = (Vec<Call>, Vec<u64>, Vec<(u64, Py<PyAny>)>);
 
-/// An event loop's end of a mailbox. Dropping it fails the calls that wait there.
+/// An event loop's end of a mailbox. The calls that wait there are dropped with it.
 #[pyclass(frozen, module = "workbench._native")]
 pub struct Port(Owned<Open>);
 

@@ -149,6 +149,21 @@ def test_a_run_that_outlives_its_event_loop_still_ends() -> None:
     assert finish(start(program)) == ["entered", "completed"]
 
 
+def test_a_call_that_its_event_loop_never_saw_goes_to_another():
+    program = """
+        workbench = wb.AsyncWorkbench(Model(), tools=TOOLS)
+        async def start(): return workbench.stream("plain")
+        def stop_at_once(loop): loop.stop(); time.sleep(0.3)
+        loop = asyncio.new_event_loop()
+        task = loop.create_task(start())
+        loop.call_soon(stop_at_once, loop)
+        loop.run_forever()
+        loop.close()
+        print(asyncio.run(task.result().wait()).status)
+    """
+    assert finish(start(program)) == ["completed"]
+
+
 def test_many_threads_share_a_workbench() -> None:
     program = """
         from concurrent.futures import ThreadPoolExecutor

@@ -39,6 +39,8 @@ class Port:
         self._tokens = itertools.count()
         self._waiting: dict[int, asyncio.Future[str | Exception]] = {}
         self._tasks: dict[int, asyncio.Task[None]] = {}
+        # A task that its loop left unfinished would hold its call until the collector came by.
+        weakref.finalize(self, self._tasks.clear).atexit = False
         try:
             loop.add_reader(self._ear, self._on_bell)
             self._ear.setblocking(False)
@@ -91,12 +93,12 @@ class Port:
     def _start(self, call: _native.Call) -> None:
         if call.cancelled():
             return
-        scope, plugin, name, arguments = call.target()
+        scope, plugin, name = call.target()
         method: Method = scope.plugins.methods[plugin][name]
         context: contextvars.Context = scope.context.copy()
 
         def invoke() -> Awaitable[object]:
-            return method.invoke(call, *parse(arguments)[0])  # type: ignore[no-any-return]
+            return method.invoke(call, *parse(call.begin())[0])  # type: ignore[no-any-return]
 
         def invoke_in_thread() -> None:
             try:
@@ -116,6 +118,8 @@ class Port:
     def _spawn(
         self, call: _native.Call, method: Method, invoke: Callable[[], Awaitable[object]]
     ) -> None:
+        tasks = self._tasks  # An exception keeps its frames, which must not keep this port open.
+
         async def serve() -> None:
             try:
                 call.succeed(method.encode(await invoke()))
@@ -126,11 +130,11 @@ class Port:
                 if threading.current_thread() is threading.main_thread():
                     raise  # Ctrl-C is for the program, wherever it lands.
             finally:
-                self._tasks.pop(call.id, None)
+                tasks.pop(call.id, None)
 
-        task = self._tasks[call.id] = self._loop.create_task(serve())
+        task = tasks[call.id] = self._loop.create_task(serve())
         if call.cancelled():
-            del self._tasks[call.id]
+            del tasks[call.id]
             task.cancel()
 
 
