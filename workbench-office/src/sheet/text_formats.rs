@@ -3,6 +3,9 @@
 
 use super::formula::tokens;
 
+/// A value is written twice, so each `TEXT` inside another doubles it.
+const MAX_VALUE_BYTES: usize = 4096;
+
 /// The formula as the calculator must be given it. None if only Excel can work out a format in it.
 pub(super) fn for_calculator(formula: &str) -> Option<String> {
     let mut result = String::with_capacity(formula.len());
@@ -31,7 +34,8 @@ pub(super) fn for_calculator(formula: &str) -> Option<String> {
 }
 
 fn arguments(value: &str, literal: &str) -> Option<String> {
-    let format = literal.strip_prefix('"')?.strip_suffix('"')?;
+    let format =
+        literal.strip_prefix('"')?.strip_suffix('"').filter(|_| value.len() <= MAX_VALUE_BYTES)?;
     let is_chinese = |c: char| ('\u{4E00}'..='\u{9FFF}').contains(&c);
     let plain = format.trim_matches(is_chinese).trim_start_matches(['$', '€']);
     let digits = plain.trim_end_matches('%');

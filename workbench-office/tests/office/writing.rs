@@ -159,6 +159,7 @@ fn a_number_is_formatted_as_in_excel_or_left_to_it() {
         (r#"=TEXT(200,"0.00元")"#, "= 200.00元"),
         (r#"=TEXT(0.285,"0%")&TEXT(1.005,"0.00")&TEXT(2.5,"0")"#, "= 29%1.013"),
         (r##"=TEXT(LEN(TEXT(MAX(1,1234.5),"$#,##0.00")),"000")"##, "= 009"),
+        (&format!("={}1{}", "TEXT(".repeat(40), r#","0")"#.repeat(40)), "only Excel"),
         (r#"=TEXT(200,"[DBNum2]")"#, "only Excel"),
         (r#"=TEXT("19851225","0000-00-00")"#, "only Excel"),
     ] {
