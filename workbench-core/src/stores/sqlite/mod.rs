@@ -105,7 +105,7 @@ fn work(mut connection: Connection, queue: &mpsc::Receiver<Job>, path: &Path) {
 #[async_trait]
 impl Store for SqliteStore {
     async fn lock(&self, log: String) -> Result<Lease, StoreError> {
-        lease::take(&self.leases, &log)
+        lease::take(&self.leases, &log).await
     }
 
     async fn append(
