@@ -128,6 +128,11 @@ fn label(cell: &Cell) -> Option<Label> {
         Value::Text(text) if text.len() < 40 => text.to_lowercase(),
         _ => return None,
     };
+    // Every text of a table comes this way.
+    if !(text.contains(['计', '計', '总', '總']) || text.contains("total") || text.contains("sum"))
+    {
+        return None;
+    }
     let before_unit = text.split(['(', '（']).next().unwrap_or_default();
     let words: Vec<_> =
         before_unit.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
