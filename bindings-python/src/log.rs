@@ -55,7 +55,7 @@ impl Subscriber for Log {
         }
         drop(lines);
         let reader = lock(&self.reader).upgrade();
-        reader.map(|reader| reader.post(Letter::Logged));
+        reader.inspect(|reader| reader.post(Letter::Logged));
     }
 
     fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
