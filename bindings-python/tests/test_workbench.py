@@ -37,6 +37,13 @@ def test_what_comes_from_rust_has_the_types_that_its_hints_name(server):
         assert len(values) > 4 and wb.from_json(list[kind], wb.to_json(values)) == values
 
 
+def test_a_batch_of_events_joins_those_that_another_reader_left():
+    run = wb.Workbench(ScriptedModel("ok")).stream("Go")
+    for text in "ab":
+        run._receive(f'[{{"type": "text", "text": "{text}"}}]')
+    assert [next(run), next(run)] == [wb.TextEvent("a"), wb.TextEvent("b")]
+
+
 def test_a_loaded_config_keeps_its_key(tmp_path: Path, server: ThreadingHTTPServer) -> None:
     def stock(sku: str):
         return 12

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import dataclasses
-import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypedDict
@@ -31,7 +30,8 @@ atexit.register(_native.end_runs, GRACE_SECONDS)
 
 def read_image(source: bytes | str | os.PathLike[str]) -> records.Image:
     """A PNG, JPEG, GIF or WebP picture, from its bytes or its path."""
-    return from_json(records.Image, json.loads(_native.read_image(source)))
+    image: records.Image = read(records.Image, _native.read_image(source))
+    return image
 
 
 def reset(
@@ -49,7 +49,8 @@ def reset(
         raise errors.InvalidInputError("name the home folder to reset")
     source = {"settings" if isinstance(home, records.Config) else "home": home}
     removed = _native.reset(dump(source), data, skills, dry_run)
-    return from_json(list[records.Removal], json.loads(removed))
+    removals: list[records.Removal] = read(list[records.Removal], removed)
+    return removals
 
 
 def _message(request: Request) -> object:
@@ -194,7 +195,8 @@ class RunHandle:
         self._native.add_message(dump(_message(request)))
 
     def _receive(self, batch: str) -> None:
-        self._events = read(_EVENTS, batch)[::-1]
+        # Another task or thread may have left some.
+        self._events[:0] = reversed(read(_EVENTS, batch))
         if self._events and isinstance(last := self._events[0], records.FinishedEvent):
             self._finished = last.outcome
 
