@@ -75,8 +75,8 @@ pub(super) fn data_rows<'a>(
 fn is_total(row: Row, above: &[Row], width: usize) -> bool {
     let label = row.iter().filter_map(label).max();
     // A sum with a name of its own, such as `Net profit`, is a line that is asked for.
-    let is_nameless = label.is_some() || !row.iter().any(is_words);
-    if row.iter().filter_map(sum_of_its_column).any(|sum| sum == "SUBTOTAL" || is_nameless) {
+    let is_nameless = || label.is_some() || !row.iter().any(is_words);
+    if row.iter().filter_map(sum_of_its_column).any(|sum| sum == "SUBTOTAL" || is_nameless()) {
         return true;
     }
     let Some(label) = label else { return false };
